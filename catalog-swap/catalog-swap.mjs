@@ -1,0 +1,66 @@
+// Reads the host's presets, and mounts the rows that the wasm derives from them.
+import { existsSync } from 'node:fs'
+import { pathToFileURL } from 'node:url'
+import { loadCore, mountRow, readPreset, warn } from './pristine-loader.mjs'
+
+/** @typedef {import('./pristine-loader.mjs').Host} Host */
+/** @typedef {import('./pristine-loader.mjs').Row} Row */
+/** @typedef {{ parts: { row: Row, instead?: Row }[], hiddenSections: string[], warnings: string[], baseUrl?: string }} Catalog */
+
+export const name = 'catalog-swap'
+export const inject = ['agentPresets']
+
+const core = loadCore(import.meta.url)
+
+/**
+ * @param {Host} ctx
+ * @param {unknown} config
+ */
+export async function apply(ctx, config = null) {
+  const standard = await readPreset(ctx, 'standard')
+  /** @type {Catalog} */
+  const { parts, hiddenSections, warnings, baseUrl } = await derive(ctx, config, standard).catch(error => ({
+    parts: 'Ok' in standard ? standard.Ok.map(row => ({ row })) : [],
+    hiddenSections: [],
+    warnings: [`mounting Standard as it is, because the core failed: ${error}`],
+  }))
+  warn(ctx, ...warnings)
+
+  const scope = baseUrl ? ctx.extend({ baseUrl }) : ctx
+  await Promise.all(parts.map(async ({ row, instead }) => {
+    const failure = await mountRow(scope, row)
+    if (!failure) return
+    const restored = instead && !await mountRow(scope, instead)
+    warn(ctx, `row ${row.id} did not mount, so ${restored ? `the base's ${instead.id} stays as it is` : 'it is left out'}: ${failure}`)
+  }))
+
+  const hidden = new Set(hiddenSections)
+  ctx.on('system-prompt/assemble', async (/** @type {Host} */ _assembly, /** @type {Host} */ _context, /** @type {Host} */ next) => {
+    const assembly = await next()
+    return { ...assembly, sections: assembly.sections.filter((/** @type {Host} */ section) => !hidden.has(section.name)) }
+  })
+}
+
+/**
+ * @param {Host} ctx
+ * @param {unknown} config
+ * @param {Awaited<ReturnType<typeof readPreset>>} standard
+ * @returns {Promise<Catalog>}
+ */
+async function derive(ctx, config, standard) {
+  const { settings, warnings } = core({ configure: config })
+  const presets = ctx.agentPresets
+  const custom = settings.base !== 'standard'
+  const path = custom && !presets.readDocument && await presets.resolve(settings.base).then((/** @type {Host} */ base) => base.path, () => {})
+  const baseUrl = path ? new URL('.', pathToFileURL(path)).href : undefined
+  const catalog = core({ derive: {
+    settings,
+    base: custom ? await readPreset(ctx, settings.base) : standard,
+    baseFolder: baseUrl,
+    standard,
+    minimal: await readPreset(ctx, 'minimal'),
+    taken: Object.keys(ctx.fiber.entry.parent.tree.store),
+    hasBinBash: existsSync('/bin/bash'),
+  } })
+  return { ...catalog, baseUrl, warnings: [...warnings, ...catalog.warnings] }
+}

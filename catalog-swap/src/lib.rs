@@ -1,0 +1,44 @@
+//! Derives a preset's rows from the running host: its Standard, with Minimal's `bash`, editor and persona.
+//!
+//! The crate holds no copy of either preset, so rows that it has never seen pass through untouched. It reads and
+//! mounts nothing; the shim does both. Start at `derive.rs`.
+
+mod derive;
+mod settings;
+#[cfg(test)]
+mod tests;
+
+use plugin_abi::settings::Resolved;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub use settings::Settings;
+
+plugin_abi::export!(id: "catalog-swap", answer: answer, settings: Settings);
+
+/// What the shim asks.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Request {
+    /// Resolve the row's `config`.
+    Configure(Value),
+    /// Derive the rows.
+    Derive(derive::Facts),
+}
+
+/// The answer to the [`Request`] of the same position.
+#[derive(Debug, Serialize)]
+#[serde(untagged)]
+#[expect(missing_docs, reason = "each variant is documented by its request")]
+pub enum Answer {
+    Configured(Resolved<Settings>),
+    Derived(derive::Catalog),
+}
+
+/// The plugin's one entry point.
+pub fn answer(request: Request) -> Answer {
+    match request {
+        Request::Configure(config) => Answer::Configured(Settings::resolve(config)),
+        Request::Derive(facts) => Answer::Derived(derive::derive(facts)),
+    }
+}

@@ -1,0 +1,78 @@
+//! What the plugins share: the wasm boundary, the JavaScript that loads it, and the reading of settings and rows.
+//!
+//! A plugin is one function from a JSON request to a JSON answer. [`export!`] turns it into two wasm exports, and
+//! [`LOADER`] calls them. No plugin keeps state between calls, so the loader can replace an instance that trapped.
+//! Nothing here does I/O.
+
+pub mod rows;
+pub mod settings;
+#[doc(hidden)]
+pub mod wasm;
+
+/// A file of the emitted preset.
+#[derive(Clone, Copy, Debug)]
+pub struct File {
+    /// Its name in the preset folder.
+    pub name: &'static str,
+    /// Its content.
+    pub bytes: &'static [u8],
+}
+
+/// The module that every shim imports.
+pub const LOADER: File = File { name: "pristine-loader.mjs", bytes: include_bytes!("../pristine-loader.mjs") };
+
+/// What a plugin crate declares to the assembler.
+#[derive(Debug)]
+pub struct Plugin {
+    /// The crate's name, which is also the plugin's name on the command line.
+    pub name: &'static str,
+    /// The id of its row in `agent.cordis.yml`.
+    pub id: &'static str,
+    /// That row as YAML, with every setting at its default.
+    pub row: &'static str,
+    /// The JavaScript that the host loads.
+    pub shim: File,
+    /// The core that the shim loads.
+    pub wasm: File,
+    /// Returns the warnings that the plugin would give for a row's `config`.
+    pub check: fn(serde_json::Value) -> Vec<String>,
+}
+
+/// Declares a plugin crate: its wasm exports when built for wasm, and its `PLUGIN` otherwise.
+///
+/// The crate's root holds `row.yml`, `<crate>.mjs` and `<crate>.wasm`.
+#[macro_export]
+macro_rules! export {
+    (id: $id:literal, answer: $answer:path, settings: $settings:ty) => {
+        /// This plugin's files, default row and settings check.
+        #[cfg(not(target_arch = "wasm32"))]
+        pub const PLUGIN: $crate::Plugin = $crate::Plugin {
+            name: env!("CARGO_PKG_NAME"),
+            id: $id,
+            row: include_str!("../row.yml"),
+    shim: $crate::export!(@file ".mjs"),
+    wasm: $crate::export!(@file ".wasm"),
+            check: |config| <$settings>::resolve(config).warnings,
+        };
+
+        #[cfg(target_arch = "wasm32")]
+        #[allow(unsafe_code, reason = "`no_mangle` is how a function becomes a wasm export")]
+        const _: () = {
+            #[unsafe(no_mangle)]
+            extern "C" fn buffer(length: usize) -> *mut u8 {
+                $crate::wasm::buffer(length)
+            }
+
+            #[unsafe(no_mangle)]
+            extern "C" fn call() -> usize {
+                $crate::wasm::call($answer)
+            }
+        };
+    };
+    (@file $extension:literal) => {
+        $crate::File {
+            name: concat!(env!("CARGO_PKG_NAME"), $extension),
+            bytes: include_bytes!(concat!("../", env!("CARGO_PKG_NAME"), $extension)),
+        }
+    };
+}

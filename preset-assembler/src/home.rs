@@ -1,0 +1,69 @@
+//! The dsh home, and the places in it that concern us.
+
+use std::env;
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use crate::preset;
+
+pub(crate) const PATCH: &str = "cordis.patch.yml";
+
+#[derive(Debug)]
+pub(crate) struct Home(pub(crate) PathBuf);
+
+impl Home {
+    /// Resolves the home as the host does: a blank `DSH_HOME` is unset, `~` expands, and `..` is taken literally.
+    pub(crate) fn resolve() -> Result<Self> {
+        let given = env::var_os("DSH_HOME").filter(|value| !value.to_string_lossy().trim().is_empty());
+        let given = given.unwrap_or_else(|| "~/.dsh".into());
+        let under_user = given.to_str().and_then(|text| match text {
+            "~" => Some(""),
+            _ => text.strip_prefix("~/").or(text.strip_prefix("~\\")),
+        });
+        let path = match under_user {
+            Some(rest) => env::home_dir().context("cannot find your user folder; set DSH_HOME")?.join(rest),
+            None => given.into(),
+        };
+        let mut home = PathBuf::new();
+        for component in std::path::absolute(path)?.components() {
+            match component {
+                Component::ParentDir => drop(home.pop()),
+                _ => home.push(component),
+            }
+        }
+        Ok(Self(home))
+    }
+
+    /// Where older hosts look for presets. They skip names that begin with a dot.
+    pub(crate) fn presets(&self) -> PathBuf {
+        self.0.join(".agent-presets")
+    }
+
+    pub(crate) fn preset(&self) -> PathBuf {
+        self.presets().join(preset::ID)
+    }
+
+    /// The patch that applies to every profile.
+    pub(crate) fn patch(&self) -> PathBuf {
+        self.0.join(PATCH)
+    }
+
+    /// A name for a new backup of the preset folder.
+    pub(crate) fn next_backup(&self) -> PathBuf {
+        let names = (1..).map(|number| self.presets().join(format!(".{}-backup-{number}", preset::ID)));
+        names.into_iter().find(|path| !path.exists() && !path.is_symlink()).expect("the range is endless")
+    }
+
+    /// The folders of the host's profiles.
+    pub(crate) fn profiles(&self) -> impl Iterator<Item = PathBuf> {
+        let entries = self.0.join("profiles").read_dir().into_iter().flatten().flatten();
+        entries
+            .map(|entry| entry.path())
+            .filter(|path| path.join("package.json").is_file() || path.join(PATCH).is_file())
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.0
+    }
+}

@@ -1,0 +1,137 @@
+//! The files of the emitted preset. The same folder serves every host and system, wherever it is put.
+
+use std::borrow::Cow;
+use std::fs;
+use std::path::Path;
+
+use plugin_abi::{File, LOADER, Plugin};
+use serde_json::json;
+
+/// The preset's id. Stored sessions hold it, so it cannot change.
+pub(crate) const ID: &str = "pristine";
+pub(crate) const PACKAGE: &str = "dsh-pristine";
+pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
+pub(crate) const COMPOSITION: &str = "agent.cordis.yml";
+pub(crate) const REGISTER: &str = "register.mjs";
+const MANIFEST: &str = "package.json";
+
+pub(crate) const PLUGINS: [&Plugin; 3] = [&warmup_bootstrap::PLUGIN, &catalog_swap::PLUGIN, &windows_shell::PLUGIN];
+
+const HEADING: &str = "\
+# Pristine's settings. Restart dsh after a change; `pristine doctor` checks them.
+# Rows of your own can follow these. `pristine install --upgrade` keeps this file as it is.
+";
+
+/// One file of the folder.
+#[derive(Debug)]
+pub(crate) struct Emitted {
+    pub(crate) name: &'static str,
+    pub(crate) bytes: Cow<'static, [u8]>,
+    /// Whether it holds settings, which makes it the user's once it is written.
+    pub(crate) editable: bool,
+}
+
+impl Emitted {
+    fn program(File { name, bytes }: File) -> Self {
+        Self { name, bytes: bytes.into(), editable: false }
+    }
+
+    fn settings(name: &'static str, text: String) -> Self {
+        Self { name, bytes: text.into_bytes().into(), editable: true }
+    }
+
+    /// Whether `folder` holds exactly this file, directly or through a link.
+    pub(crate) fn is_in(&self, folder: &Path) -> bool {
+        let path = folder.join(self.name);
+        path.metadata().is_ok_and(|file| file.len() == self.bytes.len() as u64)
+            && fs::read(path).is_ok_and(|bytes| bytes == *self.bytes)
+    }
+}
+
+/// The whole preset.
+pub(crate) fn all() -> Vec<Emitted> {
+    files(&PLUGINS)
+}
+
+/// A preset of these plugins. The loader comes first, so that a folder is known as ours from its first file.
+pub(crate) fn files(plugins: &[&Plugin]) -> Vec<Emitted> {
+    macro_rules! asset {
+        ($name:literal) => {
+            File { name: $name, bytes: include_bytes!(concat!("../assets/", $name)) }
+        };
+    }
+    let shared = [LOADER, asset!("register.mjs"), asset!("cordis.patch.yml"), asset!("NOTICE"), asset!("LICENSE")];
+    let programs = shared.into_iter().chain(plugins.iter().flat_map(|plugin| [plugin.shim, plugin.wasm]));
+    let mut files: Vec<Emitted> = programs.map(Emitted::program).collect();
+    files.push(Emitted { name: MANIFEST, bytes: manifest().into_bytes().into(), editable: false });
+    files.push(Emitted::settings("preset.yml", include_str!("../assets/preset.yml").into()));
+    if plugins.iter().any(|plugin| plugin.id == warmup_bootstrap::PLUGIN.id) {
+        files.push(Emitted::settings("warmup.patch.yml", warmup_patch()));
+    }
+    files.push(Emitted::settings(COMPOSITION, composition(plugins.iter().map(|plugin| plugin.row))));
+    files
+}
+
+pub(crate) fn composition<'a>(rows: impl IntoIterator<Item = &'a str>) -> String {
+    [HEADING].into_iter().chain(rows).collect::<Vec<_>>().join("\n")
+}
+
+/// Whether some version of this program wrote the folder.
+pub(crate) fn is_ours(folder: &Path) -> bool {
+    let wasm = PLUGINS.map(|plugin| plugin.wasm.name);
+    wasm.into_iter().chain([LOADER.name]).any(|name| folder.join(name).symlink_metadata().is_ok())
+}
+
+/// The version in a folder's manifest.
+pub(crate) fn version(folder: &Path) -> Option<String> {
+    let manifest: serde_json::Value = serde_json::from_slice(&fs::read(folder.join(MANIFEST)).ok()?).ok()?;
+    manifest["version"].as_str().map(Into::into)
+}
+
+/// With no `engines` and no peers, no host version is gated out.
+fn manifest() -> String {
+    let manifest = json!({
+        "name": PACKAGE,
+        "version": VERSION,
+        "description": "A DeepSeek Harness preset: one pure Minimal warmup request, then the full Standard catalog",
+        "keywords": ["dsh", "dsh-plugin", "deepseek-harness"],
+        "license": "MIT",
+        "type": "module",
+        "dsh": {"bundle": {"patch": "./cordis.patch.yml"}},
+    });
+    format!("{manifest:#}\n")
+}
+
+/// The asset opens a row, and the plugin's own row continues it.
+fn warmup_patch() -> String {
+    let keys = warmup_bootstrap::PLUGIN.row.lines().filter(|line| !line.starts_with('#'));
+    let keys: String = keys.map(|line| format!("      {}\n", &line[2..])).collect();
+    format!("{}{keys}", include_str!("../assets/warmup.patch.yml"))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+    use crate::yaml::List;
+
+    #[test]
+    fn each_row_shows_its_plugins_defaults() {
+        let config = |plugin: &Plugin| List::parse(plugin.row).unwrap().rows()[0]["config"].clone();
+        let [warmup, catalog, windows] = PLUGINS.map(config);
+        let same = |shown: Value, default: Value| assert_eq!(shown, default);
+        same(
+            json!(warmup_bootstrap::Settings::resolve(warmup)),
+            json!(warmup_bootstrap::Settings::resolve(Value::Null)),
+        );
+        same(json!(catalog_swap::Settings::resolve(catalog)), json!(catalog_swap::Settings::resolve(Value::Null)));
+        same(json!(windows_shell::Settings::resolve(windows)), json!(windows_shell::Settings::resolve(Value::Null)));
+    }
+
+    #[test]
+    fn the_description_fits_the_preset_picker() {
+        let about: serde_yaml::Value = serde_yaml::from_str(include_str!("../assets/preset.yml")).unwrap();
+        assert!(about["description"].as_str().unwrap().len() <= 120);
+    }
+}

@@ -1,0 +1,359 @@
+// Reports an agent's events to the warmup state machine, and carries out its plans. The rules are in the wasm.
+import { randomUUID } from 'node:crypto'
+import { loadCore, warn } from './pristine-loader.mjs'
+
+/** @typedef {import('./pristine-loader.mjs').Host} Host */
+/** @typedef {Record<string, any>} Data An effect or hook answer of plan.rs, or an entry of log.rs. */
+/** @typedef {(options: Host, next: () => AsyncIterable<Host>) => AsyncIterable<Host>} Stream */
+/** @typedef {{ ctx: Host, settings: object, streams: Map<string, Stream>, replies: Map<string, Promise<Host[] | undefined>> }} Mount */
+
+export const name = 'warmup-bootstrap'
+
+const core = loadCore(import.meta.url)
+
+/** @type {WeakSet<Host>} Agents that are followed or done. All copies of this plugin share it, so that only one acts. */
+const taken = /** @type {any} */ (globalThis)[Symbol.for('pristine-warmup.taken')] ??= new WeakSet()
+
+/**
+ * @param {Host} ctx
+ * @param {unknown} config
+ */
+export function apply(ctx, config = null) {
+  let settings
+  try {
+    const resolved = core({ configure: config })
+    warn(ctx, ...resolved.warnings)
+    settings = resolved.settings
+  } catch (error) {
+    return warn(ctx, `sessions start without a warmup, because the core failed: ${error}`)
+  }
+  /** @type {Mount} */
+  const mount = { ctx, settings, streams: new Map(), replies: new Map() }
+  ctx.on('agent/created', (/** @type {Host} */ { agent }) => void new Run(mount, agent).send('opened'))
+  ctx.on('agent/inbox/claimed', (/** @type {Host} */ { agent, turn }) => {
+    if (!taken.has(agent)) new Run(mount, agent).follow(turn)
+  })
+  // This event reaches every preset, and titles and compaction carry a `purpose`.
+  ctx.on('llm/stream', /** @type {Stream} */ (options, next) => {
+    const stream = options.purpose ? undefined : mount.streams.get(options.sessionId)
+    return stream ? stream(options, next) : next()
+  })
+}
+
+/** One run of one agent. */
+class Run {
+  /** @type {unknown} */ state
+  /** @type {Data | undefined} */ onTrap
+  /** @type {(() => void)[]} */ listeners = []
+  /** @type {(() => void)[]} Undoes what `mask` did. */ masks = []
+  /** @type {string[]} Messages removed from the inbox in this tick. */ cleared = []
+  /** @type {Data | undefined} The warmup message, from the assembly until its step. */ warmup
+  released = false
+
+  /**
+   * @param {Mount} mount
+   * @param {Host} agent
+   */
+  constructor(mount, agent) {
+    this.mount = mount
+    this.agent = agent
+  }
+
+  /**
+   * Reports an event, carries out the effects, and returns the answer for the host's hook.
+   * @param {string} event
+   * @returns {Data | undefined}
+   */
+  send(event, facts = {}) {
+    if (this.released) return
+    const { session } = this.agent
+    let plan
+    try {
+      // A resumed session can be long, and its latest request says all that a new run needs.
+      const log = this.state === undefined && session.requestHeader()?.tools ? [{ request: { tools: true } }] : entries(session)
+      const about = { format: session.header.version, child: session.header.origin === 'subagent', log }
+      const output = core({ handle: { settings: this.mount.settings, ...about, state: this.state, event: { [event]: facts } } })
+      ;({ state: this.state, onTrap: this.onTrap, plan } = output)
+    } catch (error) {
+      warn(this.mount.ctx, `${session.id}: warmup abandoned, because the core failed: ${error}`)
+      plan = this.onTrap?.[event] ?? { effects: [{ do: 'release', done: true }] }
+    }
+    this.carryOut(plan.effects)
+    return plan.hook
+  }
+
+  /** @param {Data[]} list */
+  carryOut(list) {
+    for (const effect of list) effects[effect.do](this, effect)
+  }
+
+  /**
+   * The latest prepended listener is the outermost, so those that must win are added just before their event.
+   * @param {string} event
+   * @param {(payload: Host, ...rest: Host[]) => unknown} listener
+   */
+  on(event, listener, prepend = true) {
+    if (!this.released) this.listeners.push(this.agent.ctx.on(event, listener, { prepend }))
+  }
+
+  /** @param {number} turn */
+  follow(turn) {
+    taken.add(this.agent)
+    const prepare = this.send('claimed', route(this.agent.options))
+    if (this.released) return
+    if (prepare) this.mask('section', 'complete', this.registered('sections').filter(section => section.complete))
+    let claimed = true
+    let first = true
+    this.on('agent/inbox/claimed', () => { claimed = true })
+    this.on('system-prompt/assemble', async (_assembly, context, next) => {
+      if (!claimed) return next()
+      claimed = false
+      context.signal?.addEventListener('abort', this.stopped)
+      if (!first) return next()
+      first = false
+      const assembly = await this.assemble(await next(), context, prepare?.probe ? turn : undefined)
+      this.on('agent/pre-step', (step, next) => this.step(step, next))
+      return assembly
+    })
+    this.on('agent/inbox/discarded', ({ message }) => {
+      if (this.cleared.push(message.id) === 1) queueMicrotask(() => { this.cleared = [] })
+    })
+    this.on('agent/error', () => void this.send('ending'))
+    this.on('agent/turn-stopping', () => void this.send('ending'), false)
+    this.on('agent/status', ({ status }) => void (status === 'idle' && this.send('idle')), false)
+  }
+
+  stopped = () => void this.send('stopped', { cleared: this.cleared })
+
+  /**
+   * @param {Host} assembly
+   * @param {Host} context
+   * @param {number | undefined} probe The turn, if the host's routing is to be asked.
+   */
+  async assemble(assembly, context, probe) {
+    const { agent } = this
+    const masked = this.unmask()
+    let config = route(agent.options)
+    if (probe) {
+      const request = { turn: probe, step: 1, signal: context.signal }
+      config = await (async () => route(await agent.dispatch.waterfall('agent/request', request, async () => config)))()
+        .catch(() => route(assembly.variables))
+    }
+    const purify = this.send('assembled', config)
+    if (!purify) return masked ? agent.ctx.get('systemPrompt').assemble(context) : assembly
+    this.warmup = purify.message
+    this.guardRequest(context)
+    return { ...assembly, sections: [{ name, text: purify.system }], contexts: [], tools: [] }
+  }
+
+  /** @param {Host} context */
+  guardRequest(context) {
+    const { streams } = this.mount
+    const { id } = this.agent.session
+    streams.set(id, (options, next) => this.stream(options, next))
+    this.listeners.push(() => streams.delete(id))
+    this.on('agent/request', async (_request, next) => {
+      const config = await next()
+      const required = streams.has(id) && this.agent.ctx.get('systemPrompt').refreshContext?.({ contexts: [] }, context)
+      if (required) this.mask('context', 'required', required.contexts)
+      return config
+    })
+    this.on('agent/request-error', async ({ failure, signal }, next) => {
+      const action = await next()
+      if (action || signal.aborted) return action
+      return this.send('requestFailed', { cause: String(failure.message).toWellFormed() }) ? { kind: 'retry' } : undefined
+    })
+  }
+
+  /**
+   * The warmup step does not call `next`, so no other plugin spends on it what it owes to the user's turn.
+   * @param {Host} step
+   * @param {() => Promise<Host>} next
+   */
+  async step({ step, messages }, next) {
+    const { warmup } = this
+    this.warmup = undefined
+    if (warmup) return { kind: 'enter', messages: [userMessage(warmup)] }
+    this.unmask()
+    this.mount.streams.delete(this.agent.session.id)
+    const hook = this.send('step', { step, ids: messages.map((/** @type {Host} */ message) => message.id) })
+    if (!hook) return next()
+    if (hook.do === 'endTurn') return { kind: 'enter', messages: [] }
+    messages.sort((/** @type {Host} */ a, /** @type {Host} */ b) => hook.order.indexOf(a.id) - hook.order.indexOf(b.id))
+    const decision = await next()
+    if (decision.kind === 'enter' && decision.messages.length > 0) return { ...decision, startsRequestSeries: hook.newSeries }
+    this.send('ending')
+    return decision
+  }
+
+  /**
+   * @param {Host} options
+   * @param {() => AsyncIterable<Host>} next
+   */
+  async *stream(options, next) {
+    const hook = this.send('stream', route(options))
+    if (hook?.do !== 'ask') return yield { type: 'finish', reason: { kind: 'stop' } }
+    const { reuse, hold } = hook
+    if (!reuse) return yield* screen(next(), hold)
+    const { replies } = this.mount
+    for (let waits = 0; replies.has(reuse.key) && waits < reuse.patience; waits++) {
+      const chunks = await unlessAborted(replies.get(reuse.key), options.signal)
+      if (!chunks) continue
+      this.carryOut(reuse.effects)
+      return yield* chunks
+    }
+    if (replies.has(reuse.key)) return yield* screen(next(), hold)
+    const { promise, resolve } = Promise.withResolvers()
+    replies.set(reuse.key, promise)
+    let chunks
+    try {
+      chunks = yield* screen(next(), hold)
+    } finally {
+      if (!chunks) replies.delete(reuse.key)
+      resolve(chunks)
+    }
+  }
+
+  /**
+   * Hides prompt entries that the host puts back after every listener has run.
+   * @param {'section' | 'context'} kind
+   * @param {'complete' | 'required'} flag
+   * @param {Host[]} pinned
+   */
+  mask(kind, flag, pinned) {
+    for (const { name } of pinned) {
+      try {
+        this.masks.push(this.agent.ctx.get('systemPrompt')[kind]({ name, order: 0, text: '' }))
+      } catch {
+        // An entry of this very agent cannot be shadowed, and no other agent shares it.
+        const own = this.registered(`${kind}s`).find(entry => entry.name === name)
+        if (own && Reflect.set(own, flag, false)) this.masks.push(() => { own[flag] = true })
+      }
+    }
+  }
+
+  /** Returns whether anything was masked. */
+  unmask() {
+    return this.masks.splice(0).map(undo => undo()).length > 0
+  }
+
+  /**
+   * @param {string} table
+   * @returns {Host[]}
+   */
+  registered(table) {
+    const { layers } = this.agent.ctx.get('systemPrompt')
+    return [...layers?.merge?.(this.agent, (/** @type {Host} */ layer) => layer[table]).values() ?? []]
+  }
+}
+
+/** @type {Record<string, (run: Run, effect: Data) => void>} */
+const effects = {
+  requeue: ({ agent }, { queue, ids }) => agent.inbox.splice(queue, 0, 0, queued(agent.session, ids)),
+  dequeue({ agent }, { ids }) {
+    for (const id of ids) agent.inbox.remove(id)
+  },
+  commit({ agent: { session } }, { ids }) {
+    for (const message of queued(session, ids)) session.append('user/message', message, { surfaceOp: 'append' })
+  },
+  retract({ agent: { session } }, { message }) {
+    const { seq, data } = events(session).find(event => event.type === 'user/message') ?? {}
+    if (data?.source.kind !== message.source.kind || !session.surface.nodes.includes(seq)) return
+    const range = session.header.version < 3 ? { start: seq, end: seq } : { startSeq: seq, endSeq: seq }
+    session.append('user/message', userMessage(message), { surfaceOp: { op: 'replace', ...range }, sourceEventSeqs: [seq] })
+  },
+  disown({ agent: { session } }, { at: { turn, step, open } }) {
+    const { message: { source: { kind, provider, model } }, stream } = events(session).findLast(event => event.type === 'assistant/message').data
+    const message = { id: randomUUID(), role: 'assistant', content: [{ type: 'text', text: '' }], source: { kind, provider, model } }
+    if (!open) session.append('step/start', { turn, step })
+    session.append('assistant/message', { turn, step, message, ...stream && { stream: [] } }, { surfaceOp: 'append' })
+    if (!open) session.append('step/end', { turn, step })
+  },
+  note({ agent }, { message }) {
+    const note = userMessage(message)
+    agent.inbox.append('next-step', note)
+    agent.inbox.remove(note.id)
+  },
+  log: ({ mount, agent }, { text }) => mount.ctx.logger.info('%s: %s', agent.session.id, text),
+  wake({ agent }) {
+    // Only sending wakes the driver, so the last queued message is sent again.
+    const [how, last] = agent.inbox.nextTurn.length > 0 ? ['followup', agent.inbox.nextTurn.at(-1)] : ['steer', agent.inbox.nextStep.at(-1)]
+    if (last && agent.inbox.remove(last.id)) agent[how](last)
+  },
+  release(run, { done }) {
+    run.released = true
+    run.unmask()
+    for (const remove of run.listeners) remove()
+    if (!done) taken.delete(run.agent)
+  },
+}
+
+/**
+ * Passes the model's chunks on as the core rules, and returns them if they may be reused.
+ * @param {AsyncIterable<Host>} chunks
+ * @param {boolean} hold
+ * @returns {AsyncGenerator<Host, Host[] | undefined>}
+ */
+async function* screen(chunks, hold) {
+  const held = [], recorded = [], verdicts = new Set()
+  for await (const chunk of chunks) {
+    const { host, recording } = core({ screen: { type: chunk.type, block: chunk.blockType ?? chunk.block?.type, finish: chunk.reason?.kind } })
+    verdicts.add(recording)
+    if (recording !== 'omit') recorded.push(chunk)
+    if (host === 'fail') held.length = 0
+    if (host !== 'drop') held.push(host === 'stop' ? { ...chunk, reason: { kind: 'stop' } } : chunk)
+    if (!hold) yield* held.splice(0)
+  }
+  yield* held
+  return verdicts.has('complete') && !verdicts.has('spoil') ? recorded : undefined
+}
+
+/**
+ * @template T
+ * @param {T} promise
+ * @param {AbortSignal} signal
+ * @returns {Promise<Awaited<T>>}
+ */
+function unlessAborted(promise, signal) {
+  signal.throwIfAborted()
+  return Promise.race([promise, new Promise((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)))])
+}
+
+/** @type {(message: Data) => Host} */
+const userMessage = ({ text, source }) => ({ id: randomUUID(), role: 'user', content: [{ type: 'text', text }], source })
+
+/** @type {(config: Host) => Data} */
+const route = ({ provider, model, reasoningEffort, maxTokens }) => ({ provider, model, reasoningEffort, maxTokens })
+
+/** @type {(session: Host) => Host[]} */
+const events = session => session.snapshotEvents?.() ?? session.events
+
+/** @type {(session: Host, ids: string[]) => Host[]} The latest version of each message that passed through the inbox. */
+function queued(session, ids) {
+  const all = events(session).flatMap(({ type, data }) => type === 'agent/inbox/spliced' ? data.inserted : [])
+  const latest = new Map(all.map(message => [message.id, message]))
+  return ids.map(id => latest.get(id))
+}
+
+/** @type {(message: Host) => Data} */
+const sent = ({ id, source }) => ({ id, kind: source.kind, plugin: source.plugin })
+
+/** @type {Record<string, (data: Host) => Data | string>} */
+const translations = {
+  'agent/inbox/spliced': ({ target, start, removedCount = 0, outcome, inserted }) =>
+    ({ splice: { queue: target, start, removed: removedCount, canceled: outcome === 'canceled', inserted: inserted.map(sent) } }),
+  'turn/start': ({ turn }) => ({ turnStart: turn }),
+  'turn/end': ({ reason }) => ({ turnEnd: reason.kind }),
+  'step/start': ({ step }) => ({ stepStart: step }),
+  'step/end': () => 'stepEnd',
+  'user/message': message => ({ message: sent(message) }),
+  'request/header': ({ header }) => ({ request: { tools: 'tools' in header } }),
+  'assistant/message': ({ message: { content } }) =>
+    ({ reply: { empty: content.length === 0, blank: content.every((/** @type {Host} */ block) => block.text?.trim() === '') } }),
+}
+
+/** @type {(session: Host) => (Data | string)[]} */
+function entries(session) {
+  const inherited = session.inheritedEventCount ?? session.header.seedLength
+  return events(session).flatMap(({ type, seq, data }) => [translations[type]?.(data) ?? [], seq + 1 === inherited ? 'forked' : []].flat())
+}

@@ -1,0 +1,95 @@
+// Gathers the facts that the wasm asks for, mounts the bash it chooses, and offers one shell per request.
+import { execFile } from 'node:child_process'
+import { readFile, stat } from 'node:fs/promises'
+import { delimiter } from 'node:path'
+import { loadCore, mountRow, readPreset, warn } from './pristine-loader.mjs'
+
+/** @typedef {import('./pristine-loader.mjs').Host} Host */
+/** @typedef {{ hide: string, denial: string, context: string, notice?: string }} Offer */
+/** @typedef {{ file?: string, read?: string, run: { argv: string[], timeout: number } }} Need */
+
+export const name = 'windows-shell'
+export const inject = ['agentPresets', 'sandboxPolicy', 'systemPrompt', 'tools']
+
+const core = loadCore(import.meta.url)
+
+/**
+ * @param {Host} ctx
+ * @param {unknown} config
+ */
+export async function apply(ctx, config = null) {
+  const failure = await mountBash(ctx, config).catch(String)
+  if (failure) warn(ctx, `using pwsh: ${failure}`)
+}
+
+/**
+ * @param {Host} ctx
+ * @param {unknown} config
+ * @returns {Promise<string | undefined>} Why the configured bash is not mounted.
+ */
+async function mountBash(ctx, config) {
+  const { settings, warnings } = core({ configure: config })
+  warn(ctx, ...warnings)
+  const env = Object.fromEntries(Object.entries(process.env).map(([key, value = '']) => [key, value.toWellFormed()]))
+  const facts = { env, path: process.env.PATH?.toWellFormed().split(delimiter) ?? [], answers: /** @type {unknown[]} */ ([]) }
+  let selected
+  while ('Err' in (selected = core({ select: [settings, facts] }))) {
+    facts.answers.push([selected.Err, await gather(selected.Err).then(bytes => ({ Ok: [...bytes] }), error => ({ Err: error.message }))])
+  }
+  const { bash, unavailable } = selected.Ok
+  if (!bash) return unavailable
+  const { Ok: plan, Err: lacking } = core({ mount: [bash, await readPreset(ctx, 'minimal')] })
+  const failure = lacking ?? await mountRow(ctx, plan.row)
+  if (failure) return failure
+  if (bash.wslenv) process.env.WSLENV = bash.wslenv
+  offerOneShell(ctx, plan)
+}
+
+/**
+ * @param {Need} need
+ * @returns {Promise<Iterable<number>>}
+ */
+async function gather({ file, read, run }) {
+  if (file) return (await stat(file)).isFile() ? [] : Promise.reject(new Error('not a file'))
+  if (read) return readFile(read)
+  const { argv: [program, ...args], timeout } = run
+  return new Promise((resolve, reject) => {
+    execFile(program, args, { timeout, killSignal: 'SIGKILL', encoding: 'buffer', windowsHide: true }, (error, stdout) =>
+      error ? reject(new Error(error.killed ? `no answer in ${timeout} ms` : `status ${error.code}`)) : resolve(stdout))
+  })
+}
+
+/**
+ * @param {Host} ctx
+ * @param {{ bashMode: string, inBashMode: Offer, otherwise: Offer }} plan
+ */
+function offerOneShell(ctx, { bashMode, inBashMode, otherwise }) {
+  /** @type {WeakMap<Host, Offer>} What each agent's latest request was offered. */
+  const offered = new WeakMap()
+  /** @param {Host} agent */
+  const current = agent => agent && ctx.sandboxPolicy.resolve({ session: agent.session }).mode === bashMode ? inBashMode : otherwise
+  ctx.systemPrompt.context({ name, order: 111, text: (/** @type {Host} */ { agent }) => current(agent).context })
+  ctx.on('system-prompt/assemble', async (/** @type {Host} */ _assembly, /** @type {Host} */ { agent }, /** @type {Host} */ next) => {
+    const offer = current(agent)
+    if (agent) offered.set(agent, offer)
+    if (agent && offer.notice) {
+      warn(ctx, offer.notice)
+      delete offer.notice
+    }
+    const assembly = await next()
+    /** @type {(list: Host[], hidden: string) => Host[]} */
+    const without = (list, hidden) => list.filter(item => item.name !== hidden)
+    return { ...assembly, tools: without(assembly.tools, offer.hide), sections: without(assembly.sections, `tool:${offer.hide}`) }
+  })
+  // Without a new series, newer hosts keep the old shell declared and add the new one mid-history.
+  ctx.on('agent/pre-step', async (/** @type {Host} */ { agent }, /** @type {Host} */ next) => {
+    const decision = await next()
+    const switched = agent.session.requestHeader()?.tools?.some((/** @type {Host} */ tool) => tool.name === offered.get(agent)?.hide)
+    return switched && decision.kind === 'enter' ? { ...decision, startsRequestSeries: true } : decision
+  })
+  // A call is judged by what its request was offered, unless the session has been confined since.
+  ctx.tools.guard((/** @type {Host} */ { agent, name }) => {
+    const now = current(agent)
+    return [offered.get(agent) ?? now, now === otherwise ? now : undefined].find(offer => offer?.hide === name)?.denial
+  })
+}
