@@ -1,0 +1,138 @@
+//! catalog-swap.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::*;
+
+fn tools(request: &Request) -> BTreeMap<String, Value> {
+    request.tools().into_iter().map(|tool| (tool["name"].as_str().unwrap().into(), tool.clone())).collect()
+}
+
+fn real(world: &World, preset: &str) -> Request {
+    world.session(preset).ask("PROMPT").pop().unwrap()
+}
+
+/// Boots a host whose own Standard and Minimal have been edited, as a later release's might be.
+fn future_host(dsh: Dsh, edit: impl Fn(&str, String) -> String) -> World {
+    let mut world = World::new(dsh, Scratch::installed());
+    let stock = World::shared(dsh);
+    for preset in ["standard", "minimal"] {
+        let text = edit(preset, stock.call("composition", json!({"preset": preset})).as_str().unwrap().into());
+        world.scratch.write(format!("future/{preset}/agent.cordis.yml"), &text);
+        let rows = text.replace('\n', "\n      ");
+        let row = format!("- id: preset-{preset}\n  config:\n    id: {preset}\n    plugins:\n      {rows}\n");
+        if dsh == Dsh::V021 {
+            world.scratch.write("home/cordis.patch.yml", world.scratch.read("home/cordis.patch.yml") + &row);
+        }
+    }
+    if dsh != Dsh::V021 {
+        let roots = json!([{"path": world.scratch.path("future"), "trust": "system"}]);
+        world.patch.push(json!({"id": "agent-presets", "config": {"default": "standard", "includeShippedRoot": false, "roots": roots}}));
+    }
+    world.start();
+    world
+}
+
+on_hosts! {
+    fn the_catalog_is_standards_with_minimals_bash_and_the_editor(dsh) {
+        let world = World::shared(dsh);
+        let [mut expected, minimal, mut ours] = ["standard", "minimal", "pristine"].map(|preset| tools(&real(&world, preset)));
+        let editor = ours.remove("str_replace_editor").unwrap();
+        assert!(minimal.get("str_replace_editor").is_none_or(|own| *own == editor));
+        assert_ne!(expected.insert("bash".into(), minimal["bash"].clone()).unwrap(), minimal["bash"]);
+        assert_eq!(ours, expected);
+    }
+
+    fn bash_keeps_its_state(dsh) {
+        let world = World::shared(dsh);
+        let session = world.session("pristine");
+        session.use_tool("bash", json!({"command": "kept=$((6 * 7))"}));
+        assert_has!(session.use_tool("bash", json!({"command": "echo kept=$kept"})), "kept=42");
+    }
+
+    fn the_editor_obeys_the_sandbox_mode(dsh) {
+        let world = World::shared(dsh);
+        for (preset, mode, folder, allowed) in [
+            ("pristine", "workspace-write", "project", true),
+            ("pristine", "workspace-write", ".", false),
+            ("pristine", "read-only", "project", false),
+            ("pristine", "danger-full-access", ".", true),
+            (&world.variant(&[("base: standard", "base: minimal")]), "read-only", "project", false),
+        ] {
+            let session = world.session(preset);
+            session.call("mode", json!({"mode": mode}));
+            let path = world.scratch.path(folder).join(&session.id);
+            let result = session.use_tool("str_replace_editor", json!({"command": "create", "path": path, "file_text": "x"}));
+            assert_eq!(path.exists(), allowed, "{mode} in {folder}: {result}");
+        }
+    }
+
+    fn the_system_prompt_is_minimals_or_standards(dsh) {
+        let world = World::shared(dsh);
+        assert_eq!(real(&world, "pristine").system(), MINIMAL);
+        let requests = world.session(&world.variant(&[("systemPrompt: minimal", "systemPrompt: standard")])).ask("PROMPT");
+        requests[0].assert_pure();
+        // The guidance on Standard's one-shot bash leaves with that tool.
+        let (ours, standard) = (requests[1].system(), real(&world, "standard").system());
+        let missing: Vec<_> = standard.split("\n\n").filter(|paragraph| !ours.contains(paragraph)).collect();
+        assert!(matches!(missing[..], [paragraph] if paragraph.contains("bash")), "{missing:?}");
+    }
+
+    fn without_leaves_rows_out_and_the_users_own_row_wins(dsh) {
+        let world = World::shared(dsh);
+        let own = "- {id: tool-web, name: '@deepseek-ai/dsh-tool-web', config: {fetch: false}}\n# On Windows";
+        let ours = tools(&real(&world, &world.variant(&[("without: []", "without: [tool-todo, tool-subagent-fork]"), ("# On Windows", own)])));
+        let present = ["todo_write", "subagent_fork", "web_fetch", "subagent", "web_search"].map(|name| ours.contains_key(name));
+        assert_eq!(present, [false, false, false, true, true]);
+    }
+
+    fn bad_settings_warn_and_the_preset_still_works(dsh) {
+        let scratch = Scratch::installed();
+        scratch.set("subagents: true", "subagents: maybe");
+        scratch.set("reuse: false", "resue: true");
+        scratch.set("base: standard", "base: pristine");
+        scratch.set("systemPrompt: minimal", "systemPrompt: [1]");
+        // The workflow tool cannot start without its engine.
+        scratch.set("without: []", "without: [workflow-ptc, workflow-worker-thread]");
+        let world = World::boot(dsh, scratch);
+        world.assert_works();
+        assert!(real(&world, "pristine").tool("workflow").is_some());
+        for part in ["`subagents` must be true or false", "unknown key `resue`", "`base` pristine is unusable", "`systemPrompt` must be", "`without` names workflow-", "row delegation did not mount"] {
+            assert_has!(world.warnings().join("\n"), part);
+        }
+    }
+
+    fn another_base_keeps_its_own_files_and_unknown_rows(dsh) {
+        let world = World::shared(dsh);
+        let standard = world.call("composition", json!({"preset": "standard"}));
+        let base = world.define(|folder| {
+            let plugin = "export const inject = ['systemPrompt']\nexport const apply = (ctx, { text }) => void ctx.systemPrompt.section({ name: 'new', order: 1, text })";
+            world.scratch.write(format!("{folder}/new.mjs"), plugin);
+            let row = "- {id: new, name: ./new.mjs, config: {text: !!js \"'NEW-' + 6 * 7\"}}";
+            world.scratch.write(format!("{folder}/agent.cordis.yml"), format!("{}\n{row}\n", standard.as_str().unwrap()));
+        });
+        let preset = world.variant(&[("base: standard", &format!("base: {base}"))]);
+        assert_eq!(real(&world, &preset).system(), format!("{MINIMAL}\n\nNEW-42"));
+    }
+}
+
+// 0.1.0-rc.8 ignores the preset roots of a patch, so its own presets cannot be replaced.
+#[test]
+fn a_host_that_lacks_a_part_keeps_what_standard_has() {
+    for dsh in [Dsh::V012, Dsh::V021] {
+        let world = future_host(dsh, |preset, text| match preset {
+            "minimal" => text.replace("dsh-terminal-bash", "dsh-gone").replace("dsh-persona", "dsh-gone"),
+            _ => text,
+        });
+        let requests = world.session("pristine").ask("PROMPT");
+        requests[0].assert_pure();
+        let standard = real(&world, "standard");
+        assert_eq!((requests[1].tool("bash"), requests[1].system()), (standard.tool("bash"), standard.system()));
+        let [persona, bash] = &world.warnings()[..] else { panic!("{:?}", world.warnings()) };
+        assert_has!(persona, "Minimal has no persona");
+        assert_has!(bash, "the base's tool-bash stays");
+        assert_has!(bash, "dsh-gone");
+    }
+}

@@ -1,0 +1,150 @@
+//! Delegated children.
+
+use super::*;
+
+/// Has the parent call a delegation tool, with `child` scripting the children, and returns their requests.
+fn delegate(
+    parent: &Session,
+    tool: &str,
+    arguments: serde_json::Value,
+    child: impl Fn(&Request) -> Option<Reply> + Send + Sync + 'static,
+) -> Vec<Request> {
+    let (id, call) = (parent.id.clone(), Reply::call(tool, arguments));
+    parent.world.model.script(move |request| match request.session == id {
+        true => request.said().contains("DELEGATE").then(|| call.clone()),
+        false if request.is_warmup() => child(request).or(Some(Reply::text("WARMUP-REPLY"))),
+        false => child(request).or(Some(Reply::text("CHILD-ANSWER"))),
+    });
+    parent.ask("DELEGATE");
+    parent.world.model.matching(|request| request.session != parent.id)
+}
+
+fn task() -> serde_json::Value {
+    json!({"description": "a child", "prompt": "CHILD-TASK", "run_in_background": false})
+}
+
+/// Waits for what the parent is told of its child.
+fn report(parent: &Session, part: &str) -> String {
+    wait_for(part, || parent.idle().last().map(Request::wire).filter(|wire| wire.contains(part)))
+}
+
+fn children(parent: &Session) -> Vec<Request> {
+    parent.world.model.matching(|request| request.session != parent.id)
+}
+
+on_hosts! {
+    fn a_spawned_child_warms_up_and_answers(dsh) {
+        let world = World::shared(dsh);
+        for warmup in [None, Some(Reply::status(400))] {
+            world.model.reset();
+            let parent = world.session("pristine");
+            delegate(&parent, "subagent", task(), move |request| warmup.clone().filter(|_| request.is_warmup()));
+            assert!(!report(&parent, "CHILD-ANSWER").contains("WARMUP-REPLY"));
+            let [warmup, real] = &children(&parent)[..] else { panic!("not two requests") };
+            warmup.assert_pure();
+            real.assert_asks(&["CHILD-TASK", "AGENTS-RULE"]);
+        }
+    }
+
+    fn a_child_that_fails_is_not_credited_with_the_warmup_reply(dsh) {
+        let world = World::shared(dsh);
+        for (rejected, told) in [(false, "failed"), (true, "declined")] {
+            world.model.reset();
+            let parent = world.session("pristine");
+            if rejected {
+                parent.call("meddle", json!({"how": "rejectChildTask"}));
+            }
+            delegate(&parent, "subagent", task(), |request| (!request.is_warmup()).then(|| Reply::status(400)));
+            let result = wait_for(told, || parent.idle().last().map(Request::said).filter(|said| said.contains(told)));
+            assert!(!result.contains("WARMUP-REPLY"), "{result}");
+            world.attach(&children(&parent)[0].session).migrated();
+        }
+    }
+
+    fn a_child_that_is_stopped_is_not_credited_with_the_warmup_reply(dsh) {
+        let world = World::shared(dsh);
+        for in_warmup in [true, false] {
+            world.model.reset();
+            let gate = Gate::default();
+            let held = Reply { midway: Some(gate.clone()), ..Reply::text(if in_warmup { "WARMUP-REPLY" } else { "" }) };
+            let parent = world.session("pristine");
+            let background = json!({"description": "a child", "prompt": "CHILD-TASK", "run_in_background": true});
+            delegate(&parent, "subagent", background, move |request| (request.is_warmup() == in_warmup).then(|| held.clone()));
+            gate.reached(1);
+            // Nothing signals that the host has read the text so far.
+            std::thread::sleep(std::time::Duration::from_millis(100));
+            let child = world.attach(&children(&parent)[0].session);
+            child.run("stop");
+            assert!(!report(&parent, "was stopped").contains("WARMUP-REPLY"));
+            assert_eq!(child.migrated().iter().filter(|text| text.contains("CHILD-TASK")).count(), 1);
+        }
+    }
+
+    fn a_workflow_child_warms_up_and_keeps_its_structured_output(dsh) {
+        let world = World::shared(dsh);
+        let parent = world.session("pristine");
+        let script = "return await agent('CHILD-TASK', {schema: {type: 'object', properties: {n: {type: 'number'}}}})";
+        let workflow = json!({"script": script, "meta": {"name": "one", "description": "one child"}});
+        let answer = Reply::call("structured_output", json!({"n": 4242}));
+        let requests = delegate(&parent, "workflow", workflow, move |request| request.said().contains("CHILD-TASK").then(|| answer.clone()));
+        requests[0].assert_pure();
+        assert_has!(requests[1].system(), "structured_output");
+        report(&parent, "4242");
+    }
+
+    fn a_fork_with_history_neither_warms_up_nor_reruns_the_parents_prompt(dsh) {
+        let world = World::shared(dsh);
+        for earlier_turn in [true, false] {
+            world.model.reset();
+            let parent = world.session("pristine");
+            if earlier_turn {
+                parent.ask("EARLIER");
+            }
+            delegate(&parent, "subagent_fork", task(), |_| None);
+            report(&parent, "CHILD-ANSWER");
+            let [real] = &children(&parent)[..] else { panic!("not one request") };
+            real.assert_asks(&["CHILD-TASK"]);
+            assert!(!real.wire().contains("DELEGATE"));
+            world.attach(&real.session).migrated();
+        }
+    }
+
+    fn a_fork_with_nothing_to_inherit_counts_as_a_spawn(dsh) {
+        let world = World::shared(dsh);
+        // A parent that skipped its own warmup has no finished turn to hand down.
+        let parent = world.session("pristine");
+        parent.call("meddle", json!({"how": "trap", "at": "claimed"}));
+        delegate(&parent, "subagent_fork", task(), |_| None);
+        report(&parent, "CHILD-ANSWER");
+        children(&parent)[0].assert_pure();
+    }
+
+    fn subagents_false_opts_every_child_out(dsh) {
+        let world = World::shared(dsh);
+        let parent = world.session(&world.variant(&[("subagents: true", "subagents: false")]));
+        delegate(&parent, "subagent", task(), |_| None);
+        report(&parent, "CHILD-ANSWER");
+        parent.requests()[0].assert_pure();
+        let [real] = &children(&parent)[..] else { panic!("not one request") };
+        real.assert_asks(&["CHILD-TASK"]);
+        assert_has!(world.attach(&real.session).stored(), "warmup skipped: subagents");
+    }
+
+    fn each_ralph_round_warms_up(dsh) {
+        let world = World::shared(dsh);
+        // Standard has no ralph from 0.2 on. There it needs the workflow engine, which is private to a group.
+        let own = "- id: own\n  name: cordis:group\n  group: true\n  isolate: {workflowEngine: true}\n  config:\n    \
+            - {id: own-engine, name: '@deepseek-ai/dsh-workflow-ptc', config: {provider: spawn}}\n    \
+            - {id: own-ralph, name: '@deepseek-ai/dsh-tool-ralph', config: {subagentProvider: spawn}}\n# On Windows";
+        let preset = if dsh == Dsh::V021 { world.variant(&[("# On Windows", own)]) } else { "pristine".into() };
+        let parent = world.session(&preset);
+        let round = json!({"status": "continue", "summary": "s", "evidence": ["e"], "nextSteps": ["n"], "blocker": ""});
+        let round = Reply::call("structured_output", round);
+        let ralph = json!({"objective": "CHILD-TASK", "maxRounds": 2});
+        delegate(&parent, "ralph", ralph, move |request| request.said().contains("CHILD-TASK").then(|| round.clone()));
+        let requests = wait_for("two rounds", || Some(children(&parent)).filter(|requests| requests.len() >= 4));
+        requests[0].assert_pure();
+        requests[2].assert_pure();
+        assert_ne!(requests[0].session, requests[2].session);
+    }
+}

@@ -1,0 +1,123 @@
+//! The user's input arrives whole, in order, and once.
+
+use super::*;
+
+/// One red pixel.
+const PNG: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGP4z8AAAAMBAQDJ/pLvAAAAAElFTkSuQmCC";
+
+on_hosts! {
+    fn input_during_the_warmup_comes_after_the_prompt(dsh) {
+        let world = World::shared(dsh);
+        for first in ["followup", "steer"] {
+            let gate = world.model.hold_warmups();
+            let session = world.session("pristine");
+            session.send("inject", "CONTEXT-1");
+            session.send("inject", "CONTEXT-2");
+            session.send(first, "PROMPT");
+            gate.reached(1);
+            session.send("followup", "QUEUED");
+            session.send("steer", "STEERED");
+            gate.open();
+            let [warmup, real, queued] = &session.idle()[..] else { panic!("not three requests") };
+            warmup.assert_pure();
+            real.assert_asks(&["CONTEXT-1", "CONTEXT-2", "PROMPT", "STEERED", "AGENTS-RULE"]);
+            queued.assert_asks(&["QUEUED"]);
+            session.reopen("pristine");
+        }
+    }
+
+    fn an_image_stays_with_its_prompt(dsh) {
+        let world = World::shared(dsh);
+        let sent = ["standard", "pristine"].map(|preset| {
+            let session = world.session(preset);
+            session.call("sendImage", json!({"text": "PROMPT", "png": PNG}));
+            let requests = session.idle();
+            let messages = session.events("user/message");
+            (requests, messages.into_iter().find(|message| message["source"]["kind"] == "user").unwrap()["content"].clone())
+        });
+        let [(standard, expected), (ours, logged)] = sent;
+        ours[0].assert_pure();
+        assert_eq!((&logged, &logged[1]["type"]), (&expected, &json!("image")));
+        let images = |requests: &[Request]| requests.iter().map(|request| request.body["messages"].to_string().matches("image").count()).sum::<usize>();
+        assert_eq!((ours.len(), images(&ours)), (standard.len() + 1, images(&standard)));
+    }
+
+    fn a_large_prompt_arrives_whole(dsh) {
+        let world = World::shared(dsh);
+        let prompt = "会 \"quoted\" \\ 😀\n".repeat(20_000);
+        assert!(world.session("pristine").ask(&prompt)[1].said().contains(&prompt));
+    }
+
+    fn a_skill_typed_first_is_expanded_in_request_two(dsh) {
+        let world = World::shared(dsh);
+        let requests = world.session("pristine").ask("/tidy PROMPT");
+        requests[0].assert_pure();
+        requests[1].assert_asks(&["PROMPT", "SKILL-BODY"]);
+    }
+
+    fn plan_typed_first_brings_its_rules_to_request_two(dsh) {
+        let world = World::shared(dsh);
+        let session = world.session("pristine");
+        session.call("command", json!({"line": "/plan PROMPT"}));
+        let [warmup, real] = &session.idle()[..] else { panic!("not two requests") };
+        warmup.assert_pure();
+        real.assert_asks(&["PROMPT"]);
+        assert_eq!(real.system().matches("You are in plan mode").count(), 1);
+    }
+
+    fn a_goal_typed_first_runs_however_the_warmup_ends(dsh) {
+        let world = World::shared(dsh);
+        for warmup in [Reply::text("ok"), Reply { truncated: true, ..Reply::text("o") }, Reply::status(400)] {
+            let second_round = Gate::default();
+            let held = Reply { midway: Some(second_round.clone()), ..Reply::text("ok") };
+            world.model.script(move |request| match request.is_warmup() {
+                true => Some(warmup.clone()),
+                false => request.said().contains("Round: 2").then(|| held.clone()),
+            });
+            let session = world.session("pristine");
+            session.call("command", json!({"line": "/goal OBJECTIVE"}));
+            second_round.reached(1);
+            session.run("stop");
+            let requests = session.idle();
+            assert_eq!(requests.len(), 3);
+            requests[0].assert_pure();
+            requests[1].assert_asks(&["OBJECTIVE", "Round: 1", "AGENTS-RULE"]);
+        }
+    }
+
+    fn an_edit_in_the_queue_stands(dsh) {
+        let world = World::shared(dsh);
+        let gate = world.model.hold_warmups();
+        let session = world.session("pristine");
+        session.send("followup", "FIRST-DRAFT");
+        gate.reached(1);
+        session.call("edit", json!({"text": "FIRST-DRAFT", "to": "EDITED"}));
+        gate.open();
+        let real = session.idle().remove(1);
+        real.assert_asks(&["EDITED"]);
+        assert!(!real.wire().contains("FIRST-DRAFT"));
+    }
+
+    fn a_removal_from_the_queue_stands(dsh) {
+        let world = World::shared(dsh);
+        for (context, stop) in [(false, false), (true, false), (false, true)] {
+            let gate = world.model.hold_warmups();
+            let session = world.session("pristine");
+            if context {
+                session.send("inject", "CONTEXT");
+            }
+            session.send("followup", "REMOVED");
+            gate.reached(1);
+            session.call("remove", json!({"text": "REMOVED"}));
+            if stop {
+                session.run("stop");
+            }
+            gate.open();
+            assert_eq!(session.idle().len(), 1);
+            let [_, real] = &session.ask("PROMPT")[..] else { panic!("not two requests") };
+            real.assert_asks(if context { &["CONTEXT", "PROMPT"] } else { &["PROMPT"] });
+            assert!(!real.wire().contains("REMOVED") && !real.said().contains(WARMUP));
+            session.reopen("pristine");
+        }
+    }
+}
