@@ -51,7 +51,7 @@ async function derive(ctx, config, standard) {
   const { settings, warnings } = core({ configure: config })
   const presets = ctx.agentPresets
   const custom = settings.base !== 'standard'
-  const path = custom && !presets.readDocument && await presets.resolve(settings.base).then((/** @type {Host} */ base) => base.path, () => {})
+  const path = custom && !presets.register && await presets.resolve(settings.base).then((/** @type {Host} */ base) => base.path, () => {})
   const baseUrl = path ? new URL('.', pathToFileURL(path)).href : undefined
   const catalog = core({ derive: {
     settings,

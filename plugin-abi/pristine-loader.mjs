@@ -92,7 +92,8 @@ export async function mountRow(ctx, row) {
     }
     await fiber.await()
     const missing = Object.keys(fiber.inject).filter(service => fiber.ctx.get(service) === undefined)
-    const booting = loader.getTasks().length > 0
+    // Hosts that mount presets while they boot may not have started every service yet.
+    const booting = ctx.get('agentPresets').register && loader.getTasks().length > 0
     if (missing.length > 0 && !booting) throw new Error(`${options.name} needs ${missing.join(', ')}`)
     if (options.group) for (const member of options.config) await audit(member)
   }

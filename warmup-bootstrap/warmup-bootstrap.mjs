@@ -46,7 +46,7 @@ class Run {
   /** @type {Data | undefined} */ onTrap
   /** @type {(() => void)[]} */ listeners = []
   /** @type {(() => void)[]} Undoes what `mask` did. */ masks = []
-  /** @type {string[]} Messages removed from the inbox in this tick. */ cleared = []
+  /** How many events were logged when the inbox last lost a message with no cancellation following. */ calm = 0
   /** @type {Data | undefined} The warmup message, from the assembly until its step. */ warmup
   released = false
 
@@ -105,7 +105,8 @@ class Run {
     let claimed = true
     let first = true
     this.on('agent/inbox/claimed', () => { claimed = true })
-    this.on('system-prompt/assemble', async (_assembly, context, next) => {
+    /** @type {(assembly: Host, context: Host, next: Host) => Promise<Host>} */
+    const assemble = async (_assembly, context, next) => {
       if (!claimed) return next()
       claimed = false
       context.signal?.addEventListener('abort', this.stopped)
@@ -114,16 +115,23 @@ class Run {
       const assembly = await this.assemble(await next(), context, prepare?.probe ? turn : undefined)
       this.on('agent/pre-step', (step, next) => this.step(step, next))
       return assembly
-    })
-    this.on('agent/inbox/discarded', ({ message }) => {
-      if (this.cleared.push(message.id) === 1) queueMicrotask(() => { this.cleared = [] })
-    })
+    }
+    this.on('system-prompt/assemble', assemble)
+    // Again as the event is dispatched, to get outside any listener that a plugin adds on this same claim.
+    const once = this.agent.ctx.on('internal/dispatch', (/** @type {string} */ _mode, /** @type {string} */ event) => {
+      if (event !== 'system-prompt/assemble') return
+      once()
+      this.on(event, assemble)
+    }, { global: true })
+    const calm = () => { this.calm = events(this.agent.session).length }
+    calm()
+    this.on('agent/inbox/discarded', () => queueMicrotask(calm))
     this.on('agent/error', () => void this.send('ending'))
     this.on('agent/turn-stopping', () => void this.send('ending'), false)
     this.on('agent/status', ({ status }) => void (status === 'idle' && this.send('idle')), false)
   }
 
-  stopped = () => void this.send('stopped', { cleared: this.cleared })
+  stopped = () => void this.send('stopped', { calm: entries(this.agent.session, this.calm).length })
 
   /**
    * @param {Host} assembly
@@ -352,8 +360,8 @@ const translations = {
     ({ reply: { empty: content.length === 0, blank: content.every((/** @type {Host} */ block) => block.text?.trim() === '') } }),
 }
 
-/** @type {(session: Host) => (Data | string)[]} */
-function entries(session) {
+/** @type {(session: Host, end?: number) => (Data | string)[]} */
+function entries(session, end) {
   const inherited = session.inheritedEventCount ?? session.header.seedLength
-  return events(session).flatMap(({ type, seq, data }) => [translations[type]?.(data) ?? [], seq + 1 === inherited ? 'forked' : []].flat())
+  return events(session).slice(0, end).flatMap(({ type, seq, data }) => [translations[type]?.(data) ?? [], seq + 1 === inherited ? 'forked' : []].flat())
 }

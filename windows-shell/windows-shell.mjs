@@ -73,7 +73,7 @@ function offerOneShell(ctx, { bashMode, inBashMode, otherwise }) {
     const offer = current(agent)
     if (agent) offered.set(agent, offer)
     if (agent && offer.notice) {
-      warn(ctx, offer.notice)
+      console.error(`pristine (notice): ${offer.notice}`)
       delete offer.notice
     }
     const assembly = await next()

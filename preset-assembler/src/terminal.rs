@@ -31,14 +31,28 @@ pub(crate) fn log_to_stderr(verbose: bool) {
 
 /// Escapes the characters with which a log could drive a terminal or reorder a line.
 pub(crate) fn printable(text: &str) -> String {
+    escape(text, |c| is_unsafe(c).then(|| c.escape_default().to_string()))
+}
+
+/// Pretty JSON in which no control character is raw. serde_json escapes only those below the space.
+pub(crate) fn json(value: &impl serde::Serialize) -> serde_json::Result<String> {
+    let text = serde_json::to_string_pretty(value)?;
+    Ok(escape(&text, |c| (c >= ' ' && is_unsafe(c)).then(|| format!("\\u{:04x}", c as u32))))
+}
+
+fn escape(text: &str, escaped: impl Fn(char) -> Option<String>) -> String {
     let mut safe = String::with_capacity(text.len());
     for c in text.chars() {
-        match c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
-            true => safe.extend(c.escape_default()),
-            false => safe.push(c),
+        match escaped(c) {
+            Some(escaped) => safe += &escaped,
+            None => safe.push(c),
         }
     }
     safe
+}
+
+fn is_unsafe(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// The start of a text, on one line of about `width` columns.

@@ -65,7 +65,7 @@ export const meddlers = {
       if (child.session.header.parentSession !== agent.id || turn < 2) return next()
       stop()
       return { kind: 'reject' }
-    })
+    }, outermost)
   },
 
   // Makes the warmup core trap from the first request that mentions `at`, until the agent has asked for tools.

@@ -55,7 +55,7 @@ macro_rules! assert_has {
 /// Polls until `ready` gives a value. The limit only turns a hang into a failure.
 #[track_caller]
 pub fn wait_for<T>(what: &str, mut ready: impl FnMut() -> Option<T>) -> T {
-    let deadline = Instant::now() + Duration::from_secs(120);
+    let deadline = Instant::now() + Duration::from_secs(60);
     loop {
         if let Some(value) = ready() {
             return value;

@@ -27,7 +27,12 @@ pub const SYSTEM_PROMPT: &str = "You are a helpful software engineer assistant."
 pub const MESSAGE: &str = "This round is a test. Tools are not open yet; all tools will open next round.";
 
 /// The plugin name on every message that we log. Stored sessions hold it, so it cannot change.
-pub const SOURCE: &str = "pristine-warmup";
+const SOURCE: &str = "pristine-warmup";
+
+/// Whether a logged message with this source `kind` and `plugin` is ours, in any log format.
+pub fn is_ours(kind: &str, plugin: Option<&str>) -> bool {
+    plugin.or(kind.strip_prefix("plugin:")) == Some(SOURCE)
+}
 
 plugin_abi::export!(id: "warmup-bootstrap", answer: answer, settings: Settings);
 

@@ -55,7 +55,7 @@ pub(crate) struct Sent {
 
 impl Sent {
     fn is_ours(&self) -> bool {
-        self.plugin.as_deref().or(self.kind.strip_prefix("plugin:")) == Some(crate::SOURCE)
+        crate::is_ours(&self.kind, self.plugin.as_deref())
     }
 }
 
@@ -81,7 +81,8 @@ pub(crate) struct Claim {
 pub(crate) enum Place {
     InHand,
     Queued,
-    Canceled,
+    /// By the log entry with this index.
+    Canceled(usize),
     /// In the history, or refused by the host.
     Spent,
 }
@@ -117,7 +118,7 @@ pub(crate) struct Log {
 impl Log {
     pub(crate) fn replay(entries: Vec<Entry>) -> Self {
         let mut log = Self::default();
-        entries.into_iter().for_each(|entry| log.apply(entry));
+        entries.into_iter().enumerate().for_each(|(index, entry)| log.apply(index, entry));
         log
     }
 
@@ -126,7 +127,7 @@ impl Log {
         self.claims.iter().filter(|claim| test(claim)).map(|claim| claim.message.id.clone()).collect()
     }
 
-    fn apply(&mut self, entry: Entry) {
+    fn apply(&mut self, index: usize, entry: Entry) {
         match entry {
             Entry::Splice { queue, start, removed, canceled, inserted } => {
                 let waiting = &mut self.queues[queue as usize];
@@ -134,7 +135,7 @@ impl Log {
                 let end = start.saturating_add(removed).min(waiting.len());
                 let left: Vec<Sent> = waiting.splice(start..end, inserted.clone()).collect();
                 for message in left {
-                    let known = self.relocate(&message, if canceled { Place::Canceled } else { Place::InHand });
+                    let known = self.relocate(&message, if canceled { Place::Canceled(index) } else { Place::InHand });
                     if !known && !canceled {
                         self.claims.push(Claim { message, place: Place::InHand, deferred: false });
                     }

@@ -8,7 +8,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::log::{Entry, Id, Log, Place, Queue, Warmup};
+use crate::log::{Claim, Entry, Id, Log, Place, Queue, Warmup};
 use crate::plan::{Effect, Hook, Message, Plan, Reuse};
 use crate::{Note, SYSTEM_PROMPT, Settings};
 
@@ -32,8 +32,8 @@ pub(crate) enum State {
     Warming { failed: bool },
     /// The input is running, and the model has not replied to it yet.
     Answering,
-    /// The run was cancelled. `cleared` is what the cancellation, not the user, took out of the inbox.
-    Stopped { cleared: Vec<Id> },
+    /// The run was cancelled.
+    Stopped,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -58,9 +58,9 @@ pub(crate) enum Event {
     },
     /// The turn is about to end, for any reason but a cancellation.
     Ending {},
-    Stopped {
-        cleared: Vec<Id>,
-    },
+    /// The run was cancelled. Whatever left the inbox after the first `calm` log entries was cleared by that, and not
+    /// removed by the user.
+    Stopped { calm: usize },
     Idle {},
 }
 
@@ -157,12 +157,15 @@ impl Run {
                 State::Answering
             }
 
-            (State::Deciding | State::Warming { .. } | State::Answering, Event::Stopped { cleared }) => {
+            (State::Deciding | State::Warming { .. } | State::Answering, Event::Stopped { calm }) => {
+                // A quitting host closes the log after this tick, so what it cleared goes back at once.
+                let cleared = self.log.ids(|claim| matches!(claim.place, Place::Canceled(at) if at >= calm));
+                self.requeue(Queue::NextStep, cleared);
                 self.disown();
-                State::Stopped { cleared }
+                State::Stopped
             }
-            (State::Stopped { cleared }, Event::Idle {}) => {
-                self.settle(&cleared);
+            (State::Stopped, Event::Idle {}) => {
+                self.settle();
                 self.release()
             }
             (State::Warming { .. }, Event::Idle {}) => self.recover(),
@@ -176,7 +179,7 @@ impl Run {
         if !self.log.tools_open {
             let ids = std::mem::take(&mut self.log.inherited);
             self.plan.effects.extend((!ids.is_empty()).then_some(Effect::Dequeue { ids }));
-            self.settle(&[]);
+            self.settle();
         }
         State::Resting
     }
@@ -227,7 +230,7 @@ impl Run {
         }
         let deferred = self.log.ids(|claim| claim.deferred);
         let prompt = self.log.claims.iter().rfind(|claim| claim.deferred);
-        if prompt.is_some_and(|prompt| prompt.place == Place::Canceled) && ids.iter().all(|id| deferred.contains(id)) {
+        if prompt.is_some_and(|prompt| matches!(prompt.place, Place::Canceled(_))) && ids.iter().all(|id| deferred.contains(id)) {
             // The user removed the prompt, and its context alone is no reason to call the model.
             self.end_turn(ids);
             return State::Answering;
@@ -250,12 +253,8 @@ impl Run {
     }
 
     /// Turns input that will not run now into history, as it would be under Standard.
-    fn settle(&mut self, cleared: &[Id]) {
-        let owed = |claim: &crate::log::Claim| match claim.place {
-            Place::InHand | Place::Queued => true,
-            Place::Canceled => cleared.contains(&claim.message.id),
-            Place::Spent => false,
-        };
+    fn settle(&mut self) {
+        let owed = |claim: &Claim| matches!(claim.place, Place::InHand | Place::Queued);
         let ids = self.log.ids(owed);
         if ids.is_empty() {
             return;

@@ -24,7 +24,7 @@ pub(crate) fn explicit(path: &str, facts: &Facts) -> Result<Choice, Need> {
     } else if ["git-bash.exe", "git.exe"].iter().any(|name| path.to_ascii_lowercase().ends_with(name)) {
         r"is not the shell itself; name Git's bin\bash.exe"
     } else {
-        return bash(path.into(), "named by `gitBashPath`".into(), facts);
+        return bash(path.into(), "`gitBashPath` names it".into(), facts);
     };
     Ok(Choice::Unavailable(format!("`gitBashPath` {path} {fault}")))
 }

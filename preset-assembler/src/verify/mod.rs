@@ -1,3 +1,98 @@
-pub(crate) fn run(_: &[std::path::PathBuf], _: bool) -> anyhow::Result<crate::Answer> {
-    anyhow::bail!("")
+//! `pristine verify`. It only reads: `source` finds logs, `lines` decodes them, `judge` rules, and `report` prints.
+
+mod event;
+mod judge;
+mod lines;
+mod report;
+mod source;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashSet;
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+pub(crate) use self::judge::{Request, Session, Verdict};
+pub(crate) use self::source::{find, read};
+use crate::Answer;
+use crate::home::Home;
+use crate::terminal::say;
+
+pub(crate) fn run(paths: &[PathBuf], json: bool) -> Result<Answer> {
+    let named = !paths.is_empty();
+    let roots = if named { paths.to_vec() } else { vec![Home::resolve()?.path().join("sessions")] };
+    let files: Vec<PathBuf> = roots.iter().filter(|root| named || root.exists()).flat_map(|root| find(root)).collect();
+    let progress = Progress { total: files.len(), done: AtomicUsize::new(0), start: Instant::now() };
+    let judge = |file: &PathBuf| {
+        let mut sessions = read(file);
+        sessions.iter_mut().for_each(|session| session.requests = Vec::new());
+        progress.step();
+        sessions
+    };
+    let mut sessions: Vec<Session> = files.par_iter().flat_map_iter(judge).collect();
+    progress.clear();
+
+    let found = sessions.len();
+    if !named {
+        let ours: HashSet<String> = sessions.iter().filter(|session| session.pristine).filter_map(|session| session.id.clone()).collect();
+        let inherits = |session: &Session| session.preset.is_none() && session.parent.as_ref().is_some_and(|parent| ours.contains(parent));
+        sessions.retain(|session| session.pristine || inherits(session) || session.verdict == Verdict::Unreadable);
+    }
+    let (answer, others) = (answer(&sessions), found - sessions.len());
+    let tree = report::arrange(sessions);
+    if json {
+        say!("{}", report::json(&tree, answer)?);
+    } else if tree.is_empty() {
+        let places = roots.iter().map(|root| root.display().to_string()).collect::<Vec<_>>().join(", ");
+        match named {
+            true => say!("No session logs in {places}. Name a .jsonl, .zstd or exported .zip file, or a folder of them."),
+            false => say!("No Pristine sessions in {places}. Start one, or name an exported zip."),
+        }
+    } else {
+        say!("{}", report::table(&tree, others));
+    }
+    Ok(answer)
+}
+
+/// One fault outweighs any doubt, and one doubt any number of passes.
+fn answer(sessions: &[Session]) -> Answer {
+    let any = |verdict| sessions.iter().any(|session| session.verdict == verdict);
+    if sessions.iter().any(Session::is_faulty) {
+        Answer::No
+    } else if any(Verdict::Unreadable) || !(any(Verdict::Pure) || any(Verdict::Exempt)) {
+        Answer::CannotTell
+    } else {
+        Answer::Yes
+    }
+}
+
+/// A counter on a terminal's stderr, once a scan has taken long enough to need one.
+struct Progress {
+    total: usize,
+    done: AtomicUsize,
+    start: Instant,
+}
+
+impl Progress {
+    fn step(&self) {
+        let done = self.done.fetch_add(1, Ordering::Relaxed) + 1;
+        if done.is_multiple_of(self.total.div_ceil(200)) && self.is_shown() {
+            eprint!("\rRead {done} of {} files", self.total);
+        }
+    }
+
+    fn clear(&self) {
+        if self.is_shown() {
+            eprint!("\r{:40}\r", "");
+        }
+    }
+
+    fn is_shown(&self) -> bool {
+        self.start.elapsed() > Duration::from_millis(200) && io::stderr().is_terminal()
+    }
 }

@@ -32,6 +32,15 @@ fn children(parent: &Session) -> Vec<Request> {
     parent.world.model.matching(|request| request.session != parent.id)
 }
 
+/// The child's log holds its task this many times. Later hosts migrate no child of 0.1.0, whatever its preset.
+fn assert_sound(child: &Session, times: usize) {
+    let tasks = match child.world.dsh {
+        Dsh::V010 => child.stored().lines().filter(|line| line.contains("user/message")).map(Into::into).collect(),
+        _ => child.migrated(),
+    };
+    assert_eq!(tasks.iter().filter(|text| text.contains("CHILD-TASK")).count(), times);
+}
+
 on_hosts! {
     fn a_spawned_child_warms_up_and_answers(dsh) {
         let world = World::shared(dsh);
@@ -57,7 +66,7 @@ on_hosts! {
             delegate(&parent, "subagent", task(), |request| (!request.is_warmup()).then(|| Reply::status(400)));
             let result = wait_for(told, || parent.idle().last().map(Request::said).filter(|said| said.contains(told)));
             assert!(!result.contains("WARMUP-REPLY"), "{result}");
-            world.attach(&children(&parent)[0].session).migrated();
+            assert_sound(&world.attach(&children(&parent)[0].session), usize::from(!rejected));
         }
     }
 
@@ -76,7 +85,7 @@ on_hosts! {
             let child = world.attach(&children(&parent)[0].session);
             child.run("stop");
             assert!(!report(&parent, "was stopped").contains("WARMUP-REPLY"));
-            assert_eq!(child.migrated().iter().filter(|text| text.contains("CHILD-TASK")).count(), 1);
+            assert_sound(&child, 1);
         }
     }
 
@@ -105,7 +114,7 @@ on_hosts! {
             let [real] = &children(&parent)[..] else { panic!("not one request") };
             real.assert_asks(&["CHILD-TASK"]);
             assert!(!real.wire().contains("DELEGATE"));
-            world.attach(&real.session).migrated();
+            assert_sound(&world.attach(&real.session), 1);
         }
     }
 

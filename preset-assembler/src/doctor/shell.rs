@@ -1,0 +1,54 @@
+//! Asks windows-shell which shell it would choose on this machine.
+
+use std::io::{Read, Seek};
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+use std::{env, fs};
+
+use anyhow::{Result, ensure};
+use serde_json::Value;
+use windows_shell::{Choice, Facts, Need, Settings, select};
+
+use super::Report;
+use super::scratch::Running;
+
+pub(super) fn check(config: Value, report: &mut Report) {
+    let text = |text: &std::ffi::OsStr| text.to_string_lossy().into_owned();
+    let mut facts = Facts {
+        env: env::vars_os().map(|(name, value)| (text(&name), text(&value))).collect(),
+        path: env::split_paths(&env::var_os("PATH").unwrap_or_default()).map(|folder| text(folder.as_os_str())).collect(),
+        answers: vec![],
+    };
+    let settings = Settings::resolve(config).settings;
+    loop {
+        match select(&settings, &facts) {
+            Ok(Choice::Bash(bash)) => {
+                return report.ok("shell", format!("{} in Full access, because {}\npwsh in the sandboxed modes, where bash cannot start", bash.path, bash.why));
+            }
+            Ok(Choice::Pwsh {}) => return report.ok("shell", "pwsh, as the settings say"),
+            Ok(Choice::Unavailable(why)) => return report.fail("shell", format!("pwsh, because {why}"), "do that, or set `windowsShell: pwsh`"),
+            Err(need) => {
+                let answer = gather(&need).map_err(|error| error.to_string());
+                facts.answers.push((need, answer));
+            }
+        }
+    }
+}
+
+fn gather(need: &Need) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    match need {
+        Need::File(path) => ensure!(Path::new(path).is_file(), "not a file"),
+        Need::Read(path) => bytes = fs::read(path)?,
+        Need::Run { argv, timeout } => {
+            let mut output = tempfile::tempfile()?;
+            let mut running = Running::start(Command::new(&argv[0]).args(&argv[1..]), &output)?;
+            let status = running.wait(Duration::from_millis(*timeout), || false);
+            ensure!(status.is_some_and(|status| status.success()), "it failed or did not answer in {timeout} ms");
+            output.rewind()?;
+            output.read_to_end(&mut bytes)?;
+        }
+    }
+    Ok(bytes)
+}

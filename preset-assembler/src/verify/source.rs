@@ -1,0 +1,106 @@
+//! Finds logs in folders, zips and standard input.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use walkdir::WalkDir;
+use zip::ZipArchive;
+
+use super::judge::{Session, judge};
+use super::lines::Lines;
+
+/// How much may be read of all the logs in one zip, and how large a zip on standard input may be.
+const ZIP_LIMIT: u64 = 1 << 30;
+
+/// The files to read for a path. One that cannot be listed is returned too, so that reading it reports why.
+pub(crate) fn find(path: &Path) -> Vec<PathBuf> {
+    if !path.is_dir() {
+        return vec![path.into()];
+    }
+    // A host that migrates a session leaves the older format beside the newer.
+    let mut latest = BTreeMap::new();
+    for entry in WalkDir::new(path) {
+        let file = match entry {
+            Ok(entry) if is_candidate(&entry) => entry.into_path(),
+            Ok(_) => continue,
+            Err(error) => error.path().unwrap_or(path).into(),
+        };
+        let generation = generation(&file.file_name().unwrap_or_default().to_string_lossy());
+        let key = if generation.is_some() { file.with_file_name("") } else { file.clone() };
+        let kept = latest.entry(key).or_insert_with(|| (generation, file.clone()));
+        if generation > kept.0 {
+            *kept = (generation, file);
+        }
+    }
+    latest.into_values().map(|(_, file)| file).collect()
+}
+
+/// Judges every log in a file. A file that cannot be read is one unreadable session.
+pub(crate) fn read(path: &Path) -> Vec<Session> {
+    let name = path.display().to_string();
+    try_read(path, &name).unwrap_or_else(|error| vec![Session::unreadable(name, &error)])
+}
+
+fn try_read(path: &Path, name: &str) -> Result<Vec<Session>> {
+    let stdin = path == Path::new("-");
+    let input: Box<dyn Read> = if stdin { Box::new(io::stdin()) } else { Box::new(File::open(path).context("cannot open it")?) };
+    let mut input = BufReader::new(input);
+    if !input.fill_buf().context("cannot read it")?.starts_with(b"PK") {
+        return Ok(vec![judge(name.into(), &mut Lines::new(input)?)]);
+    }
+    if !stdin && path.is_file() {
+        return read_zip(File::open(path)?, name);
+    }
+    // A zip is read from its end, which a pipe cannot do.
+    let mut spool = tempfile::tempfile()?;
+    ensure!(io::copy(&mut input.take(ZIP_LIMIT), &mut spool)? < ZIP_LIMIT, "a piped zip is limited to 1 GiB; name the file");
+    read_zip(spool, name)
+}
+
+fn read_zip(file: impl Read + Seek, name: &str) -> Result<Vec<Session>> {
+    let mut zip = ZipArchive::new(BufReader::new(file)).context("the zip is incomplete or damaged; export it again")?;
+    let (mut sessions, mut total) = (Vec::new(), 0);
+    for index in 0..zip.len() {
+        let inner = zip.by_index_raw(index)?.name()?.into_owned();
+        // macOS adds a `._` twin of each file when it makes a zip.
+        if !is_log(&inner) || inner.starts_with("__MACOSX/") {
+            continue;
+        }
+        let source = format!("{name}:{inner}");
+        if total > ZIP_LIMIT {
+            sessions.push(Session::unreadable(source, &anyhow::anyhow!("the zip has unpacked to over 1 GiB; this log and the rest are unread")));
+            break;
+        }
+        let lines = zip.by_index(index).map_err(Into::into).and_then(|entry| Lines::new(BufReader::new(entry)));
+        sessions.push(match lines {
+            Ok(mut lines) => {
+                let session = judge(source, &mut lines);
+                total += lines.consumed();
+                session
+            }
+            Err(error) => Session::unreadable(source, &error),
+        });
+    }
+    ensure!(!sessions.is_empty(), "the zip holds no session log; export the session from dsh");
+    Ok(sessions)
+}
+
+fn is_candidate(entry: &walkdir::DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    (is_log(&name) || name.ends_with(".zip")) && (entry.file_type().is_file() || entry.path().is_file())
+}
+
+fn is_log(name: &str) -> bool {
+    [".jsonl", ".zstd", ".zst"].iter().any(|extension| name.ends_with(extension))
+}
+
+/// The format version in a name that the host gave.
+fn generation(name: &str) -> Option<u32> {
+    match name.strip_prefix("session")?.strip_suffix(".jsonl.zstd")? {
+        "" => Some(0),
+        version => version.strip_prefix(".v")?.parse().ok(),
+    }
+}
