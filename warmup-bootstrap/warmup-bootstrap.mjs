@@ -29,9 +29,9 @@ export function apply(ctx, config = null) {
   }
   /** @type {Mount} */
   const mount = { ctx, settings, streams: new Map(), replies: new Map() }
-  ctx.on('agent/created', (/** @type {Host} */ { agent }) => void new Run(mount, agent).send('opened'))
+  ctx.on('agent/created', (/** @type {Host} */ { agent }) => void new WarmupRun(mount, agent).send('opened'))
   ctx.on('agent/inbox/claimed', (/** @type {Host} */ { agent, turn }) => {
-    if (!taken.has(agent)) new Run(mount, agent).follow(turn)
+    if (!taken.has(agent)) new WarmupRun(mount, agent).follow(turn)
   })
   // This event reaches every preset, and titles and compaction carry a `purpose`.
   ctx.on('llm/stream', /** @type {Stream} */ (options, next) => {
@@ -41,7 +41,7 @@ export function apply(ctx, config = null) {
 }
 
 /** One run of one agent. */
-class Run {
+class WarmupRun {
   /** @type {unknown} */ state
   /** @type {Data | undefined} */ onTrap
   /** @type {(() => void)[]} */ listeners = []
@@ -255,7 +255,7 @@ class Run {
   }
 }
 
-/** @type {Record<string, (run: Run, effect: Data) => void>} */
+/** @type {Record<string, (run: WarmupRun, effect: Data) => void>} */
 const effects = {
   requeue: ({ agent }, { queue, ids }) => agent.inbox.splice(queue, 0, 0, queued(agent.session, ids)),
   dequeue({ agent }, { ids }) {

@@ -3,7 +3,9 @@ import { randomUUID } from 'node:crypto'
 import { readFileSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { createInterface } from 'node:readline'
+import { json } from 'node:stream/consumers'
 import { pathToFileURL } from 'node:url'
+import { getHeapSnapshot } from 'node:v8'
 import { meddlers } from './meddlers.mjs'
 
 export const inject = ['agentDefaultModel', 'agentPresets', 'agents', 'sessions']
@@ -66,6 +68,8 @@ export function apply(ctx) {
       agent.followup(message(text))
       operations.stop({ agent })
     },
+    // Steers only while the warmup is the latest request, and says whether it did.
+    steerWarmup: ({ agent, text }) => agent.status === 'running' && !agent.session.requestHeader()?.tools && (agent.steer(message(text)), true),
     command: ({ agent, line }) => ctx.get('commands').execute(agent, line, [], new AbortController().signal),
     stop: ({ agent, keepInbox = true }) => agent.cancel({ kind: 'user' }, { keepInbox }),
     edit: ({ agent, text, to }) => agent.inbox.replace(find(agent, text).id, { ...find(agent, text), content: [{ type: 'text', text: to }] }),
@@ -91,11 +95,35 @@ export function apply(ctx) {
       await agent.whenIdle()
       return performance.now() - start
     },
-    async footprint() {
-      process.getBuiltinModule('node:v8').setFlagsFromString('--expose-gc')
-      process.getBuiltinModule('node:vm').runInNewContext('gc')()
-      const { heapUsed, external } = process.memoryUsage()
-      return { bytes: heapUsed + external, listeners: Object.values(ctx.events._hooks).flat().length }
+    // Milliseconds that the same spends between serialising a request for the warmup core and parsing its answer.
+    async timeCore(input) {
+      const { stringify, parse } = JSON
+      let [total, start] = [0, 0]
+      JSON.stringify = (value, ...rest) => {
+        if (value?.handle || value?.screen) start = performance.now()
+        return stringify(value, ...rest)
+      }
+      JSON.parse = (...text) => {
+        const value = parse(...text)
+        if (start) [total, start] = [total + performance.now() - start, 0]
+        return value
+      }
+      await operations.time(input)
+      Object.assign(JSON, { stringify, parse })
+      return total
+    },
+    listeners: () => Object.values(ctx.events._hooks).flat().length,
+    // How many of the warmup's per-agent objects the heap still holds.
+    async runs() {
+      const snapshot = await json(getHeapSnapshot())
+      const [fields, name] = [snapshot.snapshot.meta.node_fields.length, snapshot.strings.indexOf('WarmupRun')]
+      const object = snapshot.snapshot.meta.node_types[0].indexOf('object')
+      return name < 0 ? null : snapshot.nodes.filter((type, at) => at % fields === 0 && type === object && snapshot.nodes[at + 1] === name).length
+    },
+    // The ids of the rows of the preset that was mounted last.
+    rows() {
+      const fibers = [...ctx.registry.values()].flatMap(runtime => [...runtime.fibers])
+      return Object.keys(fibers.findLast(fiber => fiber.entry?.options.id === 'catalog-swap').entry.parent.tree.store)
     },
   }
 

@@ -48,7 +48,8 @@ pub fn repository() -> &'static Path {
 pub fn fetch(name: &'static str) -> PathBuf {
     static FETCHED: LazyLock<Mutex<HashMap<&str, PathBuf>>> = LazyLock::new(Mutex::default);
     let install = || {
-        let output = Command::new(repository().join("scripts/fetch")).arg(name).stderr(Stdio::inherit()).output().unwrap();
+        let output =
+            Command::new(repository().join("scripts/fetch")).arg(name).stderr(Stdio::inherit()).output().unwrap();
         assert!(output.status.success(), "scripts/fetch {name} failed");
         String::from_utf8(output.stdout).unwrap().trim_end().into()
     };

@@ -136,10 +136,15 @@ impl Model {
         reply.before.iter().for_each(Gate::pass);
         if let Some(status) = reply.status {
             let body = json!({"error": {"type": "scripted", "message": "scripted failure"}});
-            return write!(stream, "HTTP/1.1 {status} Scripted\r\nconnection: close\r\ncontent-type: application/json\r\n\r\n{body}");
+            return write!(
+                stream,
+                "HTTP/1.1 {status} Scripted\r\nconnection: close\r\ncontent-type: application/json\r\n\r\n{body}"
+            );
         }
         let [text, rest] = if path.ends_with("/messages") { messages(&reply) } else { chat(&reply) };
-        stream.write_all(format!("HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-type: text/event-stream\r\n\r\n{text}").as_bytes())?;
+        stream.write_all(
+            format!("HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-type: text/event-stream\r\n\r\n{text}").as_bytes(),
+        )?;
         reply.midway.iter().for_each(Gate::pass);
         stream.write_all(if reply.dropped { b"" } else { rest.as_bytes() })
     }
@@ -181,7 +186,13 @@ fn chat(reply: &Reply) -> [String; 2] {
         let function = json!({"name": name, "arguments": arguments.to_string()});
         event(json!({"tool_calls": [{"index": 0, "id": call_id(), "type": "function", "function": function}]}))
     });
-    let reason = if reply.truncated { "length" } else if call.is_some() { "tool_calls" } else { "stop" };
+    let reason = if reply.truncated {
+        "length"
+    } else if call.is_some() {
+        "tool_calls"
+    } else {
+        "stop"
+    };
     let usage = json!({"prompt_tokens": 31, "completion_tokens": 7, "total_tokens": 38});
     let end = json!({"choices": [{"index": 0, "delta": {}, "finish_reason": reason}], "usage": usage});
     [text, format!("{}data: {end}\n\ndata: [DONE]\n\n", call.unwrap_or_default())]
@@ -192,7 +203,8 @@ fn messages(reply: &Reply) -> [String; 2] {
     let mut index = -1;
     let mut block = |start: Value, deltas: &[Value]| {
         index += 1;
-        let deltas = deltas.iter().map(|delta| event(json!({"type": "content_block_delta", "index": index, "delta": delta})));
+        let deltas =
+            deltas.iter().map(|delta| event(json!({"type": "content_block_delta", "index": index, "delta": delta})));
         event(json!({"type": "content_block_start", "index": index, "content_block": start}))
             + &deltas.collect::<String>()
             + &event(json!({"type": "content_block_stop", "index": index}))
@@ -200,7 +212,10 @@ fn messages(reply: &Reply) -> [String; 2] {
     let message = json!({"id": "scripted", "role": "assistant", "content": [], "usage": {"input_tokens": 31, "output_tokens": 0}});
     let mut text = event(json!({"type": "message_start", "message": message}));
     if !reply.reasoning.is_empty() {
-        let deltas = [json!({"type": "thinking_delta", "thinking": reply.reasoning}), json!({"type": "signature_delta", "signature": "signed"})];
+        let deltas = [
+            json!({"type": "thinking_delta", "thinking": reply.reasoning}),
+            json!({"type": "signature_delta", "signature": "signed"}),
+        ];
         text += &block(json!({"type": "thinking", "thinking": ""}), &deltas);
     }
     if !reply.text.is_empty() {
@@ -210,7 +225,13 @@ fn messages(reply: &Reply) -> [String; 2] {
         let start = json!({"type": "tool_use", "id": call_id(), "name": name, "input": {}});
         block(start, &[json!({"type": "input_json_delta", "partial_json": arguments.to_string()})])
     });
-    let reason = if reply.truncated { "max_tokens" } else if call.is_some() { "tool_use" } else { "end_turn" };
+    let reason = if reply.truncated {
+        "max_tokens"
+    } else if call.is_some() {
+        "tool_use"
+    } else {
+        "end_turn"
+    };
     let end = event(json!({"type": "message_delta", "delta": {"stop_reason": reason}, "usage": {"output_tokens": 7}}));
     [text, call.unwrap_or_default() + &end + &event(json!({"type": "message_stop"}))]
 }

@@ -22,7 +22,8 @@ impl Request {
     /// Everything after the model's own last message.
     pub fn said(&self) -> String {
         let round = self.messages().rev().take_while(|message| message["role"] != "assistant");
-        let mut parts: Vec<_> = round.filter(|message| message["role"] != "system").map(|message| text(&message["content"])).collect();
+        let mut parts: Vec<_> =
+            round.filter(|message| message["role"] != "system").map(|message| text(&message["content"])).collect();
         parts.reverse();
         parts.join("\n")
     }
@@ -48,7 +49,8 @@ impl Request {
     #[track_caller]
     pub fn assert_pure(&self) {
         let others = self.messages().filter(|message| message["role"] != "system");
-        let others: Vec<_> = others.map(|message| (message["role"].as_str().unwrap(), text(&message["content"]))).collect();
+        let others: Vec<_> =
+            others.map(|message| (message["role"].as_str().unwrap(), text(&message["content"]))).collect();
         assert_eq!((self.system().as_str(), others, self.tools()), (MINIMAL, vec![("user", WARMUP.into())], vec![]));
     }
 
@@ -57,7 +59,10 @@ impl Request {
     pub fn assert_asks(&self, parts: &[&str]) {
         let (said, wire) = (self.said(), self.wire());
         assert!(!self.tools().is_empty(), "no tools with: {said}");
-        assert!(self.tools().iter().all(|tool| tool["defer_loading"].is_null()) && !wire.contains("tool_addition"), "{wire}");
+        assert!(
+            self.tools().iter().all(|tool| tool["defer_loading"].is_null()) && !wire.contains("tool_addition"),
+            "{wire}"
+        );
         for part in parts {
             assert_eq!((said.matches(part).count(), wire.matches(part).count()), (1, 1), "{part} in {wire}");
         }

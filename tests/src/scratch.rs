@@ -34,7 +34,10 @@ impl Scratch {
         scratch.write("project/.git/HEAD", "");
         scratch.write("project/AGENTS.md", "AGENTS-RULE\n");
         scratch.write("project/CLAUDE.md", "CLAUDE-RULE\n");
-        scratch.write("project/.dsh/skills/tidy/SKILL.md", "---\nname: tidy\ndescription: SKILL-SUMMARY\n---\nSKILL-BODY\n");
+        scratch.write(
+            "project/.dsh/skills/tidy/SKILL.md",
+            "---\nname: tidy\ndescription: SKILL-SUMMARY\n---\nSKILL-BODY\n",
+        );
         scratch
     }
 
@@ -85,7 +88,8 @@ impl Scratch {
     /// The stored log of a session.
     pub fn log(&self, session: &str) -> PathBuf {
         let files = WalkDir::new(self.home.join("sessions")).into_iter().flatten().map(walkdir::DirEntry::into_path);
-        let mut logs = files.filter(|path| path.parent().unwrap().ends_with(session) && path.extension() == Some("zstd".as_ref()));
+        let mut logs =
+            files.filter(|path| path.parent().unwrap().ends_with(session) && path.extension() == Some("zstd".as_ref()));
         logs.next().unwrap_or_else(|| panic!("{session} has no log"))
     }
 
@@ -93,7 +97,10 @@ impl Scratch {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.project).env("DSH_HOME", &self.home).env("DSH_TELEMETRY_DISABLED", "1");
-        command.env("DSH_AGENTS_HOME", self.path("agents")).env("POWERSHELL_TELEMETRY_OPTOUT", "1").env("POWERSHELL_UPDATECHECK", "Off");
+        command
+            .env("DSH_AGENTS_HOME", self.path("agents"))
+            .env("POWERSHELL_TELEMETRY_OPTOUT", "1")
+            .env("POWERSHELL_UPDATECHECK", "Off");
         command.stdin(Stdio::null());
         command
     }

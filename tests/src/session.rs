@@ -54,7 +54,13 @@ impl Session<'_> {
     /// The data of each logged event of a type.
     pub fn events(&self, kind: &str) -> Vec<Value> {
         let events = self.run("events");
-        events.as_array().unwrap().iter().filter(|event| event["type"] == kind).map(|event| event["data"].clone()).collect()
+        events
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|event| event["type"] == kind)
+            .map(|event| event["data"].clone())
+            .collect()
     }
 
     /// The codes of our notes.

@@ -6,7 +6,6 @@ pub(crate) type Id = String;
 
 /// What matters of one logged event.
 #[derive(Clone, Debug, Deserialize)]
-#[cfg_attr(test, derive(Hash, PartialEq, Eq))]
 #[serde(rename_all = "camelCase")]
 pub(crate) enum Entry {
     /// Messages left or entered a queue. Those that left were claimed by a turn, unless `canceled`.
@@ -35,7 +34,6 @@ pub(crate) enum Entry {
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
-#[cfg_attr(test, derive(Hash, Eq))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Queue {
     /// The next step takes all of these.
@@ -46,7 +44,6 @@ pub(crate) enum Queue {
 
 /// A message and where it came from.
 #[derive(Clone, Debug, Deserialize)]
-#[cfg_attr(test, derive(Hash, PartialEq, Eq))]
 pub(crate) struct Sent {
     pub(crate) id: Id,
     pub(crate) kind: String,

@@ -3,7 +3,7 @@
 //! ```text
 //! Resting -> Deciding -> Warming -> Answering -> Resting
 //!    |          '-> skip    '------------'-> Stopped -> Resting
-//!    '-> Answering, if an earlier run left the warmup as the last request
+//!    '-> Answering, if an earlier run ended between the warmup and the first real request
 //! ```
 
 use serde::{Deserialize, Serialize};
@@ -22,7 +22,6 @@ const RETRACTION: &str = "All tools are open.";
 const PATIENCE: u8 = 2;
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
-#[cfg_attr(test, derive(Hash, Eq))]
 pub(crate) enum State {
     #[default]
     Resting,
@@ -60,7 +59,9 @@ pub(crate) enum Event {
     Ending {},
     /// The run was cancelled. Whatever left the inbox after the first `calm` log entries was cleared by that, and not
     /// removed by the user.
-    Stopped { calm: usize },
+    Stopped {
+        calm: usize,
+    },
     Idle {},
 }
 
@@ -185,10 +186,10 @@ impl Run {
     }
 
     fn begin(&mut self, route: &Route) -> State {
-        if self.log.warmup != Warmup::Absent && !self.log.tools_open {
+        if (self.log.warmup != Warmup::Absent || self.log.has_note) && !self.log.tools_open {
             return State::Answering;
         }
-        if self.log.has_history || self.log.has_note {
+        if self.log.has_history {
             self.plan.effects.push(Effect::Log { text: "warmup skipped: the session has already begun".into() });
             return self.finish();
         }
@@ -230,7 +231,9 @@ impl Run {
         }
         let deferred = self.log.ids(|claim| claim.deferred);
         let prompt = self.log.claims.iter().rfind(|claim| claim.deferred);
-        if prompt.is_some_and(|prompt| matches!(prompt.place, Place::Canceled(_))) && ids.iter().all(|id| deferred.contains(id)) {
+        if prompt.is_some_and(|prompt| matches!(prompt.place, Place::Canceled(_)))
+            && ids.iter().all(|id| deferred.contains(id))
+        {
             // The user removed the prompt, and its context alone is no reason to call the model.
             self.end_turn(ids);
             return State::Answering;

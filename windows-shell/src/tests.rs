@@ -1,1 +1,174 @@
+use plugin_abi::rows::{PERSISTENT_BASH, TERMINAL};
+use serde_json::{Value, json};
 
+use crate::{Bash, Choice, Facts, Need, Settings, mount, select};
+
+const ENV: [(&str, &str); 6] = [
+    ("SYSTEMROOT", r"C:\Windows"),
+    ("ProgramFiles", r"C:\Program Files"),
+    ("ProgramFiles(x86)", r"C:\Program Files (x86)"),
+    ("LocalAppData", r"C:\Users\测试\AppData\Local"),
+    ("USERPROFILE", r"C:\Users\测试"),
+    ("WSLENV", "MINE/p:TERM/u"),
+];
+const WSL_STUBS: [&str; 3] = [
+    r"C:\Windows\System32\bash.exe",
+    r"C:\Windows\System32\wsl.exe",
+    r"C:\Users\测试\AppData\Local\Microsoft\WindowsApps\bash.exe",
+];
+
+/// Chooses on a machine with the WSL feature and these files. `output` is what any file or program yields.
+fn choose(config: Value, path: &str, files: &[String], output: Result<&[u8], &str>) -> Choice {
+    let path = format!(r"C:\Windows\System32;C:\Users\测试\AppData\Local\Microsoft\WindowsApps;;{path}");
+    let mut facts = Facts {
+        env: ENV.map(|(name, value)| (name.into(), value.into())).into(),
+        path: path.split(';').map(Into::into).collect(),
+        answers: vec![],
+    };
+    let exists = |path: &String| files.contains(path) || WSL_STUBS.contains(&path.as_str());
+    let settings = Settings::resolve(config).settings;
+    loop {
+        let need = match select(&settings, &facts) {
+            Ok(choice) => return choice,
+            Err(need) => need,
+        };
+        let answer = match &need {
+            Need::File(path) | Need::Read(path) if !exists(path) => Err("absent".into()),
+            Need::File(_) => Ok(vec![]),
+            Need::Read(_) | Need::Run { .. } => output.map(Into::into).map_err(Into::into),
+        };
+        facts.answers.push((need, answer));
+    }
+}
+
+fn git(root: &str) -> Vec<String> {
+    let files = [r"cmd\git.exe", r"bin\git.exe", r"mingw64\bin\git.exe", r"bin\bash.exe", r"usr\bin\bash.exe"];
+    files.map(|file| format!(r"{root}\{file}")).into()
+}
+
+#[track_caller]
+fn bash(choice: Choice) -> Bash {
+    let Choice::Bash(bash) = choice else { panic!("{choice:?}") };
+    bash
+}
+
+#[track_caller]
+fn assert_unavailable(choice: Choice, cause: &str) {
+    assert!(matches!(&choice, Choice::Unavailable(why) if why.contains(cause)), "{choice:?}");
+}
+
+#[test]
+fn git_bash_is_found_in_real_layouts() {
+    let others = [
+        r"C:\MinGit\cmd\git.exe",
+        r"C:\cygwin64\bin\git.exe",
+        r"C:\cygwin64\bin\bash.exe",
+        r"C:\cygwin64\bin\cygwin1.dll",
+    ];
+    let scoop = [r"E:\scoop\shims\git.exe", r"E:\scoop\shims\git.shim", r"C:\ProgramData\chocolatey\bin\git.exe"];
+    for (path, root) in [
+        (r"C:\Program Files\Git\cmd", r"C:\Program Files\Git"),
+        (r"D:\开发 工具\Git\cmd\", r"D:\开发 工具\Git"),
+        (r#""D:\PortableGit\bin""#, r"D:\PortableGit"),
+        (r"D:/Git/mingw64/bin", r"D:\Git"),
+        (r"\\server\tools\Git\cmd", r"\\server\tools\Git"),
+        (r"E:\scoop\shims", r"E:\scoop\apps\git\current"),
+        (r"C:\MinGit\cmd;C:\cygwin64\bin;D:\Git\cmd", r"D:\Git"),
+        (r"C:\ProgramData\chocolatey\bin", r"C:\Program Files\Git"),
+        ("", r"C:\Program Files (x86)\Git"),
+        ("", r"C:\Users\测试\AppData\Local\Programs\Git"),
+        ("", r"C:\Users\测试\scoop\apps\git\current"),
+    ] {
+        let files: Vec<String> = others.into_iter().chain(scoop).map(Into::into).chain(git(root)).collect();
+        let shim = "\u{feff}path = \"E:\\scoop\\apps\\git\\current\\bin\\git.exe\"\r\n";
+        let found = bash(choose(Value::Null, path, &files, Ok(shim.as_bytes())));
+        assert_eq!(
+            (found.path, found.args.join(" ")),
+            (format!(r"{root}\bin\bash.exe"), "--noprofile --norc -i".into())
+        );
+    }
+}
+
+#[test]
+fn the_git_on_path_beats_the_usual_folders() {
+    let files = [git(r"C:\Program Files\Git"), git(r"D:\Git")].concat();
+    assert_eq!(bash(choose(Value::Null, r"D:\Git\cmd", &files, Err(""))).path, r"D:\Git\bin\bash.exe");
+}
+
+#[test]
+fn neither_wsls_bash_nor_a_projects_own_is_ever_taken() {
+    let files = [git("repo"), vec![r"C:\Windows\System32\git.exe".into()]].concat();
+    assert_unavailable(choose(Value::Null, r"repo\cmd", &files, Err("")), "install Git for Windows");
+    for stub in [WSL_STUBS[0], WSL_STUBS[2], "c:/windows/SYSTEM32/./bash.exe"] {
+        assert_unavailable(choose(json!({"gitBashPath": stub}), "", &[], Err("")), "starts WSL");
+    }
+}
+
+#[test]
+fn an_explicit_path_wins_and_a_wrong_one_is_not_replaced() {
+    let files = [git(r"C:\Program Files\Git"), git(r"D:\Git"), vec![r"D:\Git\git-bash.exe".into()]].concat();
+    let with = |path: &str| choose(json!({"gitBashPath": path}), "", &files, Err(""));
+    assert_eq!(bash(with(r"D:\Git\bin\bash.exe")).path, r"D:\Git\bin\bash.exe");
+    assert_eq!(
+        bash(with(r"D:\Git\usr\bin\bash.exe")).args,
+        ["-c", "PATH=${BASH%/*}:$PATH; exec bash --noprofile --norc -i"]
+    );
+    assert_unavailable(with(r"E:\Git\bin\bash.exe"), "is not a file");
+    assert_unavailable(with(r"D:\Git\git-bash.exe"), "is not the shell itself");
+}
+
+#[test]
+fn an_invalid_value_gives_one_warning_and_pwsh() {
+    for config in [
+        json!({"windowsShell": "cmd"}),
+        json!({"gitBashPath": r"Git\bash.exe"}),
+        json!({"windowsShell": "wsl", "wslDistro": 1}),
+    ] {
+        let resolved = Settings::resolve(config);
+        assert_eq!((resolved.settings, resolved.warnings.len()), (Settings::Pwsh, 1));
+    }
+}
+
+#[test]
+fn wsl_takes_an_installed_distribution_in_either_encoding() {
+    let list = "docker-desktop\r\nUbuntu-24.04\r\n工作\r\n";
+    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    for bytes in [list.into(), utf16(list), utf16(&format!("\u{feff}{list}"))] {
+        let with = |distro: Value| choose(json!({"windowsShell": "wsl", "wslDistro": distro}), "", &[], Ok(&bytes));
+        let default = bash(with(Value::Null));
+        assert_eq!(
+            (default.path.as_str(), default.args.join(" ")),
+            (WSL_STUBS[1], "-d Ubuntu-24.04 -e bash --noprofile --norc -i".into())
+        );
+        assert!(default.wslenv.unwrap().starts_with("MINE/p:TERM/u:PS1:PROMPT_COMMAND:PAGER:"));
+        assert_eq!(bash(with("工作".into())).args[1], "工作");
+        assert_eq!(bash(with("ubuntu-24.04".into())).args[1], "Ubuntu-24.04");
+        assert_unavailable(with("docker-desktop".into()), "choose one of Ubuntu-24.04, 工作");
+    }
+}
+
+#[test]
+fn wsl_without_a_distribution_is_unavailable() {
+    let with = |output| choose(json!({"windowsShell": "wsl"}), "", &[], output);
+    assert_unavailable(with(Ok(b"")), "no distribution");
+    assert_unavailable(with(Ok(b"docker-desktop\r\ndocker-desktop-data\r\n")), "no distribution");
+    assert_unavailable(with(Err("no answer")), "no answer");
+}
+
+#[test]
+fn the_description_loses_only_what_is_false() {
+    let description = "Runs bash.\n* No access to the internet.\n* Use apt and pip.\n* Keeps state.";
+    let minimal = [json!({"id": "shell", "group": true, "config": [
+        {"id": "terminal", "name": TERMINAL, "disabled": {"__jsExpr": "win32"}},
+        {"id": "bash", "name": PERSISTENT_BASH, "config": {"description": description}},
+    ]})];
+    for (wslenv, expected) in
+        [(None, "Runs bash.\n* Keeps state."), (Some(String::new()), "Runs bash.\n* Use apt and pip.\n* Keeps state.")]
+    {
+        let bash = Bash { path: "bash.exe".into(), why: String::new(), args: vec![], wslenv };
+        let rows = mount::plan(&bash, &minimal).unwrap().row["config"].clone();
+        assert_eq!(rows[1]["config"]["description"], expected);
+        assert_eq!((&rows[0]["id"], &rows[0]["disabled"]), (&json!("windows-terminal"), &json!(false)));
+        assert!(mount::plan(&bash, &[]).is_err());
+    }
+}

@@ -32,7 +32,9 @@ fn bundle(home: &Home, report: &mut Report) -> Option<PathBuf> {
     let profile = home.path().join("profiles/web");
     let path = profile.join("package.json");
     let manifest: Value = serde_json::from_slice(&fs::read(&path).ok()?)
-        .inspect_err(|error| report.fail("profile", format!("{}: {error}", path.display()), "save it as JSON in UTF-8 without a BOM"))
+        .inspect_err(|error| {
+            report.fail("profile", format!("{}: {error}", path.display()), "save it as JSON in UTF-8 without a BOM")
+        })
         .ok()?;
     let bundles = manifest["dsh"]["profile"]["bundles"].as_array()?;
     bundles.contains(&PACKAGE.into()).then(|| profile.join("node_modules").join(PACKAGE))
@@ -44,25 +46,41 @@ fn folder_check(folder: &Path, installed: bool, report: &mut Report) -> bool {
     let names = disk::names(folder).unwrap_or_default();
     let entries = || names.iter().map(|name| folder.join(name));
     if installed && folder.is_symlink() {
-        report.fail("files", format!("{shown} is a link, and dsh skips linked folders"), "run `pristine install --upgrade --link`");
+        report.fail(
+            "files",
+            format!("{shown} is a link, and dsh skips linked folders"),
+            "run `pristine install --upgrade --link`",
+        );
     } else if !folder.join(COMPOSITION).exists() {
         match entries().find(|inner| inner.join(COMPOSITION).exists()) {
-            Some(nested) => report.fail("files", format!("the preset is nested one level too deep, in {}", nested.display()), format!("move its files up into {shown}")),
+            Some(nested) => report.fail(
+                "files",
+                format!("the preset is nested one level too deep, in {}", nested.display()),
+                format!("move its files up into {shown}"),
+            ),
             None if names.is_empty() => report.fail("files", format!("Pristine is not installed in {shown}"), INSTALL),
             None => report.fail("files", format!("{COMPOSITION} is missing from {shown}"), UPGRADE),
         }
     } else if let Some(link) = entries().find(|entry| entry.is_symlink() && !entry.exists()) {
         let target = fs::read_link(&link).unwrap_or_default();
-        report.fail("files", format!("{} is a dangling link to {}", link.display(), target.display()), format!("run `pristine build` in the checkout, or {UPGRADE}"));
+        report.fail(
+            "files",
+            format!("{} is a dangling link to {}", link.display(), target.display()),
+            format!("run `pristine build` in the checkout, or {UPGRADE}"),
+        );
     } else if !preset::is_ours(folder) {
         report.fail("files", format!("{shown} holds another preset, such as the JavaScript dsh-pristine"), UPGRADE);
     } else {
         let files = preset::all();
-        let stale: Vec<&str> = files.iter().filter(|file| !file.editable && !file.is_in(folder)).map(|file| file.name).collect();
-        let fix = if installed { UPGRADE } else { "add the bundle of this version with `dsh plugin --profile web add`" };
+        let stale: Vec<&str> =
+            files.iter().filter(|file| !file.editable && !file.is_in(folder)).map(|file| file.name).collect();
+        let fix =
+            if installed { UPGRADE } else { "add the bundle of this version with `dsh plugin --profile web add`" };
         match preset::version(folder) {
             _ if stale.is_empty() => report.ok("files", format!("Pristine {VERSION} in {shown}")),
-            Some(version) if version != VERSION => report.fail("files", format!("version {version} is installed, and this is {VERSION}"), fix),
+            Some(version) if version != VERSION => {
+                report.fail("files", format!("version {version} is installed, and this is {VERSION}"), fix)
+            }
             _ => report.fail("files", format!("missing or changed: {}", stale.join(", ")), fix),
         }
     }
@@ -81,7 +99,10 @@ fn registration(home: &Home, installed: bool, bundled: bool, report: &mut Report
     for path in [home.path().join("profiles/web").join(PATCH), home.patch()] {
         let patches = List::read(&path).ok().flatten().map(|list| list.rows()).unwrap_or_default();
         let mut inserted = patches.iter().filter_map(|row| row["insert"].as_array()).flatten();
-        if let Some(row) = inserted.find(|row| is_another(row) || (is_copy(row) && path != patch.path)).filter(|_| installed || bundled) {
+        if let Some(row) = inserted
+            .find(|row| is_another(row) || (is_copy(row) && path != patch.path))
+            .filter(|_| installed || bundled)
+        {
             let detail = format!("the preset is registered twice: also by row {} of {}", row["id"], path.display());
             return report.fail(name, detail, "delete that row");
         }
@@ -90,7 +111,9 @@ fn registration(home: &Home, installed: bool, bundled: bool, report: &mut Report
         [_] if patch.is_current() => report.ok(name, format!("one row in {shown}")),
         [] if bundled && !installed => report.ok(name, "the bundle in the web profile"),
         [] => report.fail(name, format!("{shown} has no row for Pristine, which dsh 0.1.7 and later need"), INSTALL),
-        [_] if fs::read_to_string(&patch.path).is_err() => report.fail(name, format!("{shown} is UTF-16, which dsh cannot read"), INSTALL),
+        [_] if fs::read_to_string(&patch.path).is_err() => {
+            report.fail(name, format!("{shown} is UTF-16, which dsh cannot read"), INSTALL)
+        }
         [other] => report.fail(name, format!("the row in {shown} points elsewhere: {other}"), INSTALL),
         _ => report.fail(name, format!("the preset is registered twice in {shown}"), INSTALL),
     }
@@ -99,7 +122,9 @@ fn registration(home: &Home, installed: bool, bundled: bool, report: &mut Report
 fn settings(path: &Path, report: &mut Report) {
     let name = "settings";
     let rows = match List::read(path) {
-        Ok(_) if fs::read_to_string(path).is_err() => return report.fail(name, format!("{} is UTF-16, which dsh cannot read", path.display()), UPGRADE),
+        Ok(_) if fs::read_to_string(path).is_err() => {
+            return report.fail(name, format!("{} is UTF-16, which dsh cannot read", path.display()), UPGRADE);
+        }
         Ok(list) => list.map(|list| list.rows()).unwrap_or_default(),
         Err(error) => return report.fail(name, error.root_cause().to_string(), error.to_string()),
     };
@@ -109,7 +134,11 @@ fn settings(path: &Path, report: &mut Report) {
         let Some(row) = rows::find(&rows, &|row| row["id"] == plugin.id) else { continue };
         let mut config = row["config"].clone();
         if let Some(keys) = config.as_object_mut() {
-            summary.extend(keys.iter().filter(|(key, value)| default(plugin.row, key) != **value).map(|(key, value)| format!("{key}: {}", yaml::flow(value))));
+            summary.extend(
+                keys.iter()
+                    .filter(|(key, value)| default(plugin.row, key) != **value)
+                    .map(|(key, value)| format!("{key}: {}", yaml::flow(value))),
+            );
             // Only the host can evaluate `!!js`. The trial session reports on those values.
             keys.retain(|_, value| !yaml::is_computed(value));
         }

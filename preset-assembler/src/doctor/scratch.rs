@@ -20,7 +20,10 @@ const MODULES: [&str; 3] = ["mjs", "js", "cjs"];
 pub(super) fn copy_configuration(home: &Home, to: &Path) -> Result<()> {
     disk::create_folder(&to.join("profiles"))?;
     let names = disk::names(home.path())?;
-    let modules = names.iter().map(Path::new).filter(|name| MODULES.iter().any(|module| name.extension() == Some(module.as_ref())));
+    let modules = names
+        .iter()
+        .map(Path::new)
+        .filter(|name| MODULES.iter().any(|module| name.extension() == Some(module.as_ref())));
     let mut parts = CONFIGURATION.iter().map(Path::new).chain(modules).chain([Path::new("plugins")]);
     parts.try_for_each(|part| mirror(&home.path().join(part), &to.join(part), 0))
 }

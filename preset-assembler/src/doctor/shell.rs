@@ -17,17 +17,27 @@ pub(super) fn check(config: Value, report: &mut Report) {
     let text = |text: &std::ffi::OsStr| text.to_string_lossy().into_owned();
     let mut facts = Facts {
         env: env::vars_os().map(|(name, value)| (text(&name), text(&value))).collect(),
-        path: env::split_paths(&env::var_os("PATH").unwrap_or_default()).map(|folder| text(folder.as_os_str())).collect(),
+        path: env::split_paths(&env::var_os("PATH").unwrap_or_default())
+            .map(|folder| text(folder.as_os_str()))
+            .collect(),
         answers: vec![],
     };
     let settings = Settings::resolve(config).settings;
     loop {
         match select(&settings, &facts) {
             Ok(Choice::Bash(bash)) => {
-                return report.ok("shell", format!("{} in Full access, because {}\npwsh in the sandboxed modes, where bash cannot start", bash.path, bash.why));
+                return report.ok(
+                    "shell",
+                    format!(
+                        "{} in Full access, because {}\npwsh in the sandboxed modes, where bash cannot start",
+                        bash.path, bash.why
+                    ),
+                );
             }
             Ok(Choice::Pwsh {}) => return report.ok("shell", "pwsh, as the settings say"),
-            Ok(Choice::Unavailable(why)) => return report.fail("shell", format!("pwsh, because {why}"), "do that, or set `windowsShell: pwsh`"),
+            Ok(Choice::Unavailable(why)) => {
+                return report.fail("shell", format!("pwsh, because {why}"), "do that, or set `windowsShell: pwsh`");
+            }
             Err(need) => {
                 let answer = gather(&need).map_err(|error| error.to_string());
                 facts.answers.push((need, answer));

@@ -39,7 +39,11 @@ pub(super) struct Row {
 
 pub(super) fn run(home: &Home, report: &mut Report) {
     let Ok(dsh) = which::which("dsh") else {
-        return report.doubt("dsh", "there is no dsh on PATH, so no session was tried", "install DeepSeek Harness, or add it to PATH");
+        return report.doubt(
+            "dsh",
+            "there is no dsh on PATH, so no session was tried",
+            "install DeepSeek Harness, or add it to PATH",
+        );
     };
     if let Err(error) = attempt(&dsh, home, report) {
         report.doubt(NAME, format!("could not be tried: {error:#}"), "remove that cause and run this again");
@@ -53,7 +57,8 @@ fn attempt(dsh: &Path, home: &Home, report: &mut Report) -> Result<()> {
     disk::create_folder(&path("project/.git"))?;
     fs::write(path("project/AGENTS.md"), "These project rules must wait for request 2.\n")?;
     fs::write(path("trial.mjs"), include_str!("../../assets/trial.mjs"))?;
-    let module = Url::from_file_path(path("trial.mjs")).map_err(|()| anyhow!("the temporary folder has no file URL"))?;
+    let module =
+        Url::from_file_path(path("trial.mjs")).map_err(|()| anyhow!("the temporary folder has no file URL"))?;
     // The user's patches may have moved these two stores to folders of their own.
     let patch = json!([
         {"id": "session-persistence-jsonl", "config": {"root": path("sessions")}},
@@ -66,7 +71,9 @@ fn attempt(dsh: &Path, home: &Home, report: &mut Report) -> Result<()> {
     let nowhere = TcpListener::bind("127.0.0.1:0")?;
     let start = |arguments: &[&str], output: &str| -> Result<Running> {
         let mut command = Command::new(dsh);
-        for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().to_uppercase().ends_with("API_KEY")) {
+        for (name, _) in
+            std::env::vars_os().filter(|(name, _)| name.to_string_lossy().to_uppercase().ends_with("API_KEY"))
+        {
             command.env_remove(name);
         }
         command.env("DSH_HOME", path("home")).env("DSH_TELEMETRY_DISABLED", "1");
@@ -76,18 +83,23 @@ fn attempt(dsh: &Path, home: &Home, report: &mut Report) -> Result<()> {
     let read = |name: &str| String::from_utf8_lossy(&fs::read(path(name)).unwrap_or_default()).into_owned();
 
     let mut version = start(&["--version"], "version")?;
-    let mut host = start(&["--profile", "web", "--patch", &path("trial.patch.yml").to_string_lossy(), "--no-open", "--port", "0"], "output")?;
+    let mut host = start(
+        &["--profile", "web", "--patch", &path("trial.patch.yml").to_string_lossy(), "--no-open", "--port", "0"],
+        "output",
+    )?;
     let exit = host.wait(TIME_LIMIT, || path("result").exists());
     drop(host);
     version.wait(Duration::from_secs(5), || false);
-    report.ok("dsh", format!("{} at {}", read("version").lines().next().unwrap_or("an unknown version"), dsh.display()));
+    report
+        .ok("dsh", format!("{} at {}", read("version").lines().next().unwrap_or("an unknown version"), dsh.display()));
 
     // The host's words, about the user's files and not our copies.
     let in_place = |text: &str| text.replace(&*path("home").to_string_lossy(), &home.path().to_string_lossy());
     let output = in_place(&read("output"));
     let Ok(Found { error, rows }) = serde_json::from_str(&read("result")) else {
         let what = if exit.is_some() { "dsh did not boot" } else { "dsh did not finish a session in 60 s" };
-        let words = output.lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with("at ")).take(12);
+        let words =
+            output.lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with("at ")).take(12);
         report.fail(NAME, format!("{what}:\n{}", words.collect::<Vec<_>>().join("\n")), OWN_ROWS);
         return Ok(());
     };
@@ -107,16 +119,32 @@ fn attempt(dsh: &Path, home: &Home, report: &mut Report) -> Result<()> {
 
 fn judge(sessions: &Path, report: &mut Report) {
     let Some(session) = verify::find(sessions).iter().flat_map(|log| verify::read(log)).next() else {
-        return report.doubt(NAME, "dsh wrote no log file", "export a session from the UI and run `pristine verify` on it");
+        return report.doubt(
+            NAME,
+            "dsh wrote no log file",
+            "export a session from the UI and run `pristine verify` on it",
+        );
     };
     let reasons = session.reasons.join("\n");
     match (session.verdict, session.tools_after) {
         (Verdict::Unreadable, _) => report.doubt(NAME, reasons, "update pristine"),
-        (Verdict::Impure, _) => report.fail(NAME, format!("request 1 is impure:\n{reasons}"), "check that the warmup-bootstrap row is there and enabled"),
-        _ if session.damage.is_some() => report.fail(NAME, format!("dsh could not reopen the log: {}", session.damage.unwrap_or_default()), OWN_ROWS),
+        (Verdict::Impure, _) => report.fail(
+            NAME,
+            format!("request 1 is impure:\n{reasons}"),
+            "check that the warmup-bootstrap row is there and enabled",
+        ),
+        _ if session.damage.is_some() => {
+            report.fail(NAME, format!("dsh could not reopen the log: {}", session.damage.unwrap_or_default()), OWN_ROWS)
+        }
         (Verdict::Exempt, _) => report.ok(NAME, format!("no warmup, because {reasons}")),
-        (Verdict::Pure, Some(tools @ 1..)) => report.ok(NAME, format!("request 1 is pure, and request 2 has {tools} tools")),
-        _ => report.fail(NAME, "the prompt did not reach the model with its tools", "check that the catalog-swap row is there and enabled"),
+        (Verdict::Pure, Some(tools @ 1..)) => {
+            report.ok(NAME, format!("request 1 is pure, and request 2 has {tools} tools"))
+        }
+        _ => report.fail(
+            NAME,
+            "the prompt did not reach the model with its tools",
+            "check that the catalog-swap row is there and enabled",
+        ),
     }
     report.requests = session.requests;
 }

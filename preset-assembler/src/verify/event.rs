@@ -127,7 +127,8 @@ pub(super) struct Usage {
 impl Message {
     /// Its text, with other blocks shown by their type.
     pub(super) fn text(&self) -> String {
-        let show = |block: &Block| block.text.as_ref().map_or_else(|| format!("[{}]", block.kind), |text| text.0.clone());
+        let show =
+            |block: &Block| block.text.as_ref().map_or_else(|| format!("[{}]", block.kind), |text| text.0.clone());
         self.content.iter().map(show).collect::<Vec<_>>().join("\n")
     }
 

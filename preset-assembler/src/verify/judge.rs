@@ -118,7 +118,11 @@ impl Judge {
         let session = &mut self.session;
         (session.id, session.parent, session.preset) = (Some(header.id), header.parent_session, header.agent_preset);
         (session.format, session.created_at) = (Some(header.version), header.created_at);
-        ensure!(FORMATS.contains(&header.version), "log format {} is unknown to this pristine; update it", header.version);
+        ensure!(
+            FORMATS.contains(&header.version),
+            "log format {} is unknown to this pristine; update it",
+            header.version
+        );
 
         while let Some(line) = lines.next()? {
             let event = match serde_json::from_slice(line.bytes) {
@@ -136,7 +140,9 @@ impl Judge {
         match data {
             Data::PresetSelected(selected) => self.session.preset = Some(selected.agent_preset),
             Data::SeedEnd(end) if end.inherited => self.own_from = 0,
-            Data::Splice(splice) => splice.inserted.iter().filter(|message| message.is_ours()).for_each(|note| self.note(note)),
+            Data::Splice(splice) => {
+                splice.inserted.iter().filter(|message| message.is_ours()).for_each(|note| self.note(note))
+            }
             Data::TurnStart if self.session.warmup.is_none() => self.turn_start = time,
             Data::TurnEnd => {
                 let elapsed = time.zip(self.turn_start.take()).map(|(end, start)| end.saturating_sub(start));
@@ -157,7 +163,10 @@ impl Judge {
             Data::Reply(_) if self.first_step_ended && self.step_has_message => return self.request(false),
             Data::Reply(reply) if !self.first_step_ended && self.session.warmup.is_some() => {
                 if let (Some(warmup), Some(usage)) = (&mut self.session.warmup, reply.usage) {
-                    warmup.input_tokens = usage.input_tokens.saturating_add(usage.cache_read_tokens).saturating_add(usage.cache_write_tokens);
+                    warmup.input_tokens = usage
+                        .input_tokens
+                        .saturating_add(usage.cache_read_tokens)
+                        .saturating_add(usage.cache_write_tokens);
                     warmup.output_tokens = usage.output_tokens;
                 }
                 // A retry logs no header either.
@@ -204,7 +213,11 @@ impl Judge {
     }
 
     fn request(&mut self, inherited: bool) -> ControlFlow<()> {
-        let request = Request { messages: std::mem::take(&mut self.next.messages), system: self.next.system.clone(), tools: self.next.tools.clone() };
+        let request = Request {
+            messages: std::mem::take(&mut self.next.messages),
+            system: self.next.system.clone(),
+            tools: self.next.tools.clone(),
+        };
         if self.session.requests.is_empty() || self.first_step_ended {
             self.session.requests.push(request);
         }
@@ -224,7 +237,8 @@ impl Judge {
 
     /// Rules on the first request as it stands.
     fn rule(&mut self) -> ControlFlow<()> {
-        let mut reasons: Vec<String> = self.note.filter(|_| !self.saw_warmup).map(|note| note.code().into()).into_iter().collect();
+        let mut reasons: Vec<String> =
+            self.note.filter(|_| !self.saw_warmup).map(|note| note.code().into()).into_iter().collect();
         let Request { system, tools, .. } = &self.next;
         if !tools.is_empty() {
             let more = if tools.len() > NAMED { format!(" and {} more", tools.len() - NAMED) } else { String::new() };
@@ -237,7 +251,8 @@ impl Judge {
             None => reasons.push(format!("system prompt: \"{}\"", excerpt(system, 50))),
         }
         let (named, count) = &self.intruders;
-        reasons.extend(named.iter().cloned().chain((*count > NAMED).then(|| format!("{} more messages", count - NAMED))));
+        reasons
+            .extend(named.iter().cloned().chain((*count > NAMED).then(|| format!("{} more messages", count - NAMED))));
         if *count == 0 && !self.saw_warmup {
             reasons.push("no warmup message".into());
         }

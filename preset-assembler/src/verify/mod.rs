@@ -39,8 +39,11 @@ pub(crate) fn run(paths: &[PathBuf], json: bool) -> Result<Answer> {
 
     let found = sessions.len();
     if !named {
-        let ours: HashSet<String> = sessions.iter().filter(|session| session.pristine).filter_map(|session| session.id.clone()).collect();
-        let inherits = |session: &Session| session.preset.is_none() && session.parent.as_ref().is_some_and(|parent| ours.contains(parent));
+        let ours: HashSet<String> =
+            sessions.iter().filter(|session| session.pristine).filter_map(|session| session.id.clone()).collect();
+        let inherits = |session: &Session| {
+            session.preset.is_none() && session.parent.as_ref().is_some_and(|parent| ours.contains(parent))
+        };
         sessions.retain(|session| session.pristine || inherits(session) || session.verdict == Verdict::Unreadable);
     }
     let (answer, others) = (answer(&sessions), found - sessions.len());
@@ -50,7 +53,9 @@ pub(crate) fn run(paths: &[PathBuf], json: bool) -> Result<Answer> {
     } else if tree.is_empty() {
         let places = roots.iter().map(|root| root.display().to_string()).collect::<Vec<_>>().join(", ");
         match named {
-            true => say!("No session logs in {places}. Name a .jsonl, .zstd or exported .zip file, or a folder of them."),
+            true => {
+                say!("No session logs in {places}. Name a .jsonl, .zstd or exported .zip file, or a folder of them.")
+            }
             false => say!("No Pristine sessions in {places}. Start one, or name an exported zip."),
         }
     } else {

@@ -20,11 +20,17 @@ pub(super) struct Placed {
 /// Oldest first, each session followed by its descendants.
 pub(super) fn arrange(mut sessions: Vec<Session>) -> Vec<Placed> {
     sessions.sort_by_key(|session| session.created_at);
-    let by_id: HashMap<&str, usize> = sessions.iter().enumerate().filter_map(|(at, session)| Some((session.id.as_deref()?, at))).collect();
+    let by_id: HashMap<&str, usize> =
+        sessions.iter().enumerate().filter_map(|(at, session)| Some((session.id.as_deref()?, at))).collect();
     let mut children = vec![Vec::new(); sessions.len()];
     let mut roots = Vec::new();
     for (at, session) in sessions.iter().enumerate() {
-        session.parent.as_deref().and_then(|parent| by_id.get(parent)).map_or(&mut roots, |parent| &mut children[*parent]).push(at);
+        session
+            .parent
+            .as_deref()
+            .and_then(|parent| by_id.get(parent))
+            .map_or(&mut roots, |parent| &mut children[*parent])
+            .push(at);
     }
     // Every session follows the roots as a last resort, so that a cycle of parents hides nobody.
     let mut stack: Vec<(usize, usize)> = roots.into_iter().chain(0..sessions.len()).rev().map(|at| (at, 0)).collect();
@@ -52,7 +58,8 @@ pub(super) fn table(sessions: &[Placed], others: usize) -> String {
     let mut rows = vec![["SESSION", "REQUEST 1", "THEN", "WARMUP COST"].map(|title| (BOLD, title.to_owned())).into()];
     for Placed { depth, session } in sessions {
         let indent = "  ".repeat(*depth.min(&8));
-        let name = session.id.as_deref().map_or_else(|| "?".into(), |id| excerpt(id, 16).trim_end_matches("...").to_owned());
+        let name =
+            session.id.as_deref().map_or_else(|| "?".into(), |id| excerpt(id, 16).trim_end_matches("...").to_owned());
         let mut row = vec![(PLAIN, format!("{indent}{name}")), verdict(session.verdict)];
         if let Some(warmup) = &session.warmup {
             row.push(match session.tools_after {
@@ -105,7 +112,9 @@ fn summary(sessions: &[Placed], others: usize) -> String {
         (count(&|session| session.damage.is_some()), "damaged".into()),
         (others, "of other presets not judged".into()),
     ]);
-    let parts: Vec<String> = counts.filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
-    let advice = if count(&|session| session.pristine && session.is_faulty()) > 0 { " Run `pristine doctor`." } else { "" };
+    let parts: Vec<String> =
+        counts.filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
+    let advice =
+        if count(&|session| session.pristine && session.is_faulty()) > 0 { " Run `pristine doctor`." } else { "" };
     format!("{}.{advice}", parts.join(", "))
 }

@@ -46,7 +46,8 @@ pub(crate) fn read(path: &Path) -> Vec<Session> {
 
 fn try_read(path: &Path, name: &str) -> Result<Vec<Session>> {
     let stdin = path == Path::new("-");
-    let input: Box<dyn Read> = if stdin { Box::new(io::stdin()) } else { Box::new(File::open(path).context("cannot open it")?) };
+    let input: Box<dyn Read> =
+        if stdin { Box::new(io::stdin()) } else { Box::new(File::open(path).context("cannot open it")?) };
     let mut input = BufReader::new(input);
     if !input.fill_buf().context("cannot read it")?.starts_with(b"PK") {
         return Ok(vec![judge(name.into(), &mut Lines::new(input)?)]);
@@ -56,7 +57,10 @@ fn try_read(path: &Path, name: &str) -> Result<Vec<Session>> {
     }
     // A zip is read from its end, which a pipe cannot do.
     let mut spool = tempfile::tempfile()?;
-    ensure!(io::copy(&mut input.take(ZIP_LIMIT), &mut spool)? < ZIP_LIMIT, "a piped zip is limited to 1 GiB; name the file");
+    ensure!(
+        io::copy(&mut input.take(ZIP_LIMIT), &mut spool)? < ZIP_LIMIT,
+        "a piped zip is limited to 1 GiB; name the file"
+    );
     read_zip(spool, name)
 }
 
@@ -71,7 +75,10 @@ fn read_zip(file: impl Read + Seek, name: &str) -> Result<Vec<Session>> {
         }
         let source = format!("{name}:{inner}");
         if total > ZIP_LIMIT {
-            sessions.push(Session::unreadable(source, &anyhow::anyhow!("the zip has unpacked to over 1 GiB; this log and the rest are unread")));
+            sessions.push(Session::unreadable(
+                source,
+                &anyhow::anyhow!("the zip has unpacked to over 1 GiB; this log and the rest are unread"),
+            ));
             break;
         }
         let lines = zip.by_index(index).map_err(Into::into).and_then(|entry| Lines::new(BufReader::new(entry)));

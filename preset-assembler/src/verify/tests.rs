@@ -42,7 +42,8 @@ fn a_second_reply_with_no_new_header_means_the_tools_stayed_closed() {
 
 #[test]
 fn a_log_cut_anywhere_after_its_header_is_pending_or_pure() {
-    let frames: Vec<u8> = LOG.split_inclusive('\n').flat_map(|line| zstd::encode_all(line.as_bytes(), 3).unwrap()).collect();
+    let frames: Vec<u8> =
+        LOG.split_inclusive('\n').flat_map(|line| zstd::encode_all(line.as_bytes(), 3).unwrap()).collect();
     for bytes in [LOG.as_bytes(), &frames] {
         let verdicts: Vec<Verdict> = (80..=bytes.len()).map(|end| judged(&bytes[..end]).verdict).collect();
         let mut distinct = verdicts.clone();
@@ -64,7 +65,8 @@ fn bombs_are_refused_at_their_limit() {
 #[test]
 fn no_mutation_panics_or_reaches_the_terminal_raw() {
     let rounds = std::env::var("FUZZ_ROUNDS").map_or(5000, |rounds| rounds.parse().unwrap());
-    let pieces: [&[u8]; 9] = [b"\\u001b[2J", b"\\u009b", b"\\r", b"18446744073709551615", b"null", b"\"", b"\n", b"\xff\xfe", b"[[[["];
+    let pieces: [&[u8]; 9] =
+        [b"\\u001b[2J", b"\\u009b", b"\\r", b"18446744073709551615", b"null", b"\"", b"\n", b"\xff\xfe", b"[[[["];
     let mut random = fastrand::Rng::with_seed(3);
     for _ in 0..rounds {
         let mut bytes = LOG.as_bytes().to_vec();

@@ -4,11 +4,17 @@
 
 mod catalog;
 mod children;
+mod doctor;
 mod faults;
 mod input;
+mod load;
 mod purity;
 mod reuse;
 mod stopping;
+mod ui;
+mod verify;
+mod ways_in;
+mod windows;
 
 use e2e::*;
 use serde_json::json;

@@ -1,0 +1,3 @@
+#!/bin/sh
+# Builds this checkout and runs `pristine install`. Try --help.
+cd "$(dirname "$0")" && exec cargo run --quiet --release --locked --bin pristine -- install "$@"

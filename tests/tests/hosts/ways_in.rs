@@ -1,0 +1,206 @@
+//! Every way to get the preset, or one plugin, into a host.
+
+use std::fs;
+
+use super::*;
+
+/// A copy of the host's Standard with one plugin added.
+pub(crate) fn grafted(world: &World, plugin: &str) -> String {
+    let standard = world.call("composition", json!({"preset": "standard"}));
+    world.define(|folder| {
+        world.scratch.write(format!("{folder}/agent.cordis.yml"), standard.as_str().unwrap());
+        world.scratch.pristine(&["add", plugin, "--to", folder]).expect(0);
+    })
+}
+
+fn headless(world: &World, patch: Option<&str>) -> Ran {
+    let patch = patch.into_iter().flat_map(|patch| ["--patch", patch]);
+    run(world.command().args(["--profile", "headless"]).args(patch).arg("PROMPT")).expect(0)
+}
+
+on_hosts! {
+    fn an_awkward_home_and_a_link_install_whose_rebuild_applies(dsh) {
+        let scratch = Scratch::with_home("我的 \"dsh\" #1 100%25 it's");
+        scratch.pristine(&["install", "--link"]).expect(0);
+        scratch.set("reuse: false", "reuse: true");
+        // Stands for an older build in the checkout.
+        scratch.write("project/preset/warmup-bootstrap.wasm", "stale");
+        scratch.pristine(&["build"]).expect(0);
+        let world = World::boot(dsh, scratch);
+        world.assert_works();
+        assert_eq!(world.session("pristine").ask("PROMPT").len(), 1, "the home's settings must apply");
+    }
+
+    fn dsh_boots_after_the_folder_is_deleted_or_uninstalled(dsh) {
+        let mut world = World::new(dsh, Scratch::installed());
+        fs::remove_dir_all(world.scratch.preset()).unwrap();
+        world.start();
+        assert!(!world.presets().contains(&"pristine".into()) && !world.output().contains("pristine-home"));
+        world.end("KILL");
+        world.scratch.write("home/cordis.patch.yml", "# mine\n");
+        world.scratch.pristine(&["install"]).expect(0);
+        world.scratch.pristine(&["uninstall", "--yes"]).expect(0);
+        world.start();
+        assert_eq!(world.session("standard").ask("PROMPT").len(), 1);
+    }
+
+    fn headless_is_silent_about_the_registration_and_warms_up_through_one_patch(dsh) {
+        let world = World::new(dsh, Scratch::installed());
+        let mends = dsh.mends().into_iter().take(1).map(|row| format!("- {row}\n")).collect::<String>();
+        world.scratch.write("home/cordis.patch.yml", world.scratch.read("home/cordis.patch.yml") + &mends);
+        let plain = headless(&world, None);
+        assert!(!plain.stderr.contains("pristine") && !plain.stderr.contains("agentPresets"), "{}", plain.stderr);
+        assert_eq!(world.model.forget(), 1);
+
+        world.scratch.pristine(&["build", "--only", "warmup-bootstrap", "--out", "built"]).expect(0);
+        fs::rename(world.scratch.path("project/built"), world.scratch.path("moved #1")).unwrap();
+        world.model.script(|request| Some(Reply::text(if request.is_warmup() { "WARMUP-REPLY" } else { "ANSWER" })));
+        assert_eq!(headless(&world, Some("../moved #1/warmup.patch.yml")).stdout.trim(), "ANSWER");
+        let [warmup, real] = &world.model.requests()[..] else { panic!("not two requests") };
+        warmup.assert_pure();
+        real.assert_asks(&["PROMPT", "AGENTS-RULE"]);
+        assert_has!(world.scratch.pristine(&["verify"]).expect(0).stdout, "1 pure, 1 of other presets");
+    }
+
+    fn each_plugin_works_alone(dsh) {
+        let world = World::shared(dsh);
+        let standard = world.session("standard").ask("PROMPT").remove(0);
+        let requests = world.session(&grafted(&world, "warmup-bootstrap")).ask("PROMPT");
+        requests[0].assert_pure();
+        assert_eq!((requests[1].system(), requests[1].tools()), (standard.system(), standard.tools()));
+
+        let built = world.define(|folder| drop(world.scratch.pristine(&["build", "--only", "catalog-swap", "--out", folder]).expect(0)));
+        let [real] = &world.session(&built).ask("PROMPT")[..] else { panic!("not one request") };
+        assert_eq!((real.system().as_str(), real.tools().len()), (MINIMAL, standard.tools().len() + 1));
+    }
+
+    fn an_upgrade_from_the_javascript_preset_runs(dsh) {
+        let standard = World::shared(dsh).call("composition", json!({"preset": "standard"}));
+        let scratch = Scratch::default();
+        let ours = "- {id: warmup-bootstrap, name: ./warmup-bootstrap.mjs, config: {subagents: false}}";
+        scratch.write(scratch.preset().join("agent.cordis.yml"), format!("{}\n{ours}\n", standard.as_str().unwrap()));
+        scratch.write(scratch.preset().join("warmup-bootstrap.mjs"), "throw new Error('the old plugin')");
+        scratch.pristine(&["install", "--upgrade"]).expect(0);
+        let world = World::boot(dsh, scratch);
+        world.assert_works();
+        assert_eq!(world.presets().iter().filter(|id| id.contains("pristine")).count(), 1);
+    }
+}
+
+#[test]
+fn the_sdk_warms_up_through_the_same_patch() {
+    use std::io::{BufRead, BufReader, Write};
+    use std::process::Stdio;
+
+    let world = World::new(Dsh::V021, Scratch::installed());
+    let mut command = world.command();
+    command.args(["--profile", "sdk", "--patch"]).arg(world.scratch.preset().join("warmup.patch.yml"));
+    let mut host = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut answers = BufReader::new(host.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let start = json!({"cwd": world.scratch.project, "provider": "deepseek-official", "model": "deepseek-v4-pro"});
+    let prompt = json!({"sessionId": "one", "contentBlocks": [{"type": "text", "text": "PROMPT"}]});
+    for (method, params) in [("initialize", start), ("session/prompt", prompt)] {
+        writeln!(
+            host.stdin.as_ref().unwrap(),
+            "{}",
+            json!({"jsonrpc": "2.0", "id": method, "method": method, "params": params})
+        )
+        .unwrap();
+        assert_has!(answers.find(|line| line.contains(&format!(r#""id":"{method}""#))).unwrap(), "result");
+    }
+    answers.find(|line| line.contains("session.status") && line.contains("idle")).unwrap();
+    host.kill().and_then(|()| host.wait()).unwrap();
+    let [warmup, real] = &world.model.requests()[..] else { panic!("not two requests") };
+    warmup.assert_pure();
+    real.assert_asks(&["PROMPT"]);
+}
+
+#[test]
+fn a_folder_copied_by_hand_works_on_a_host_that_reads_folders() {
+    let scratch = Scratch::default();
+    scratch.pristine(&["build"]).expect(0);
+    fs::create_dir(scratch.path("home/.agent-presets")).unwrap();
+    run(scratch.command("cp").args(["-R", "preset"]).arg(scratch.preset())).expect(0);
+    World::boot(Dsh::V015, scratch).assert_works();
+}
+
+#[test]
+#[ignore = "needs the npm host; .ci/run includes it"]
+fn one_install_outlives_every_host_upgrade() {
+    let mut world = World::new(Dsh::V010, Scratch::installed());
+    let installed = world.scratch.snapshot();
+    for dsh in Dsh::ALL {
+        (world.dsh, world.patch) = (dsh, dsh.mends());
+        world.start();
+        world.assert_works();
+        world.end("TERM");
+    }
+    let now = world.scratch.snapshot();
+    assert!(installed.iter().all(|(path, content)| now[path] == *content));
+}
+
+#[test]
+#[ignore = "needs npm and pnpm; .ci/run includes it"]
+fn the_packed_bundle_installs_takes_settings_and_registers_once() {
+    let mut world = World::new(Dsh::V021, Scratch::default());
+    let path = [Dsh::V021.bin(), fetch("node"), repository().join("node_modules/.bin")]
+        .map(|folder| folder.display().to_string());
+    world.env.push(("PATH", format!("{}:/usr/bin:/bin", path.join(":"))));
+    world.scratch.pristine(&["build"]).expect(0);
+    let packed =
+        run(world.scratch.command("npm").envs(world.env.clone()).args(["pack", "--silent", "./preset"])).expect(0);
+    let tarball = world.scratch.project.join(packed.stdout.trim());
+    run(world.command().args(["plugin", "--profile", "web", "add"]).arg(tarball)).expect(0);
+    fs::remove_dir_all(world.scratch.project.join("preset")).unwrap();
+    world.scratch.write(
+        "home/profiles/web/cordis.patch.yml",
+        "- id: pristine\n  config:\n    warmup-bootstrap: {reuse: true}\n",
+    );
+
+    for both_ways in [false, true] {
+        if both_ways {
+            world.scratch.pristine(&["install"]).expect(0);
+            world.scratch.set("without: []", "without: [tool-todo]");
+        }
+        world.restart("TERM");
+        world.assert_works();
+        let [real] = &world.session("pristine").ask("PROMPT")[..] else {
+            panic!("the profile's settings do not apply")
+        };
+        assert_eq!((real.tool("todo_write").is_none(), world.warnings()), (both_ways, vec![]));
+        run(world.scratch.command_with(Dsh::V021, pristine()).arg("doctor")).expect(0);
+    }
+}
+
+#[test]
+#[ignore = "needs pwsh; .ci/run includes it"]
+fn the_wrapper_scripts_pass_their_flags_and_status_on() {
+    let scratch = Scratch::default();
+    // A cargo that runs the binary under test, and says how it was called.
+    let cargo = format!(
+        "#!/bin/sh\necho \"$PWD $*\" >&2\nwhile [ \"$1\" != -- ]; do shift; done\nshift\nexec '{}' \"$@\"\n",
+        pristine().display()
+    );
+    run(scratch.command("chmod").arg("+x").arg(scratch.write("bin/cargo", cargo))).expect(0);
+    let path = format!("{}:{}:/usr/bin:/bin", scratch.path("bin").display(), fetch("pwsh").display());
+    for (shell, extension, [link, yes, help]) in
+        [("sh", "sh", ["--link", "--yes", "--help"]), ("pwsh", "ps1", ["-Link", "-Yes", "-Help"])]
+    {
+        let script = |name: &str, flags: &[&str]| {
+            let text = fs::read_to_string(repository().join(format!("{name}.{extension}"))).unwrap();
+            assert!(text.is_ascii());
+            let copy = scratch.write(format!("check [out]/{name}.{extension}"), text);
+            run(scratch.command(shell).env("PATH", &path).arg(copy).args(flags))
+        };
+        assert_has!(script("install", &[help]).expect(0).stdout, "--link");
+        assert_has!(script("uninstall", &[help]).expect(0).stdout, "--yes");
+        assert_has!(
+            script("install", &[link]).expect(0).stderr,
+            "check [out] run --quiet --release --locked --bin pristine -- install --link"
+        );
+        assert!(scratch.preset().join("register.mjs").is_symlink());
+        script("uninstall", &[]).expect(1);
+        script("uninstall", &[yes]).expect(0);
+        assert!(scratch.snapshot().is_empty());
+    }
+}

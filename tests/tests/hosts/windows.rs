@@ -1,0 +1,160 @@
+//! The Windows branch, on Linux hosts whose row conditions see `win32`, with real pwsh.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use super::*;
+
+const FULL: &str = "danger-full-access";
+const GIT_BASH: &str = "程序 Files/Git/bin/bash.exe";
+
+/// Starts bash with only the variables that `WSLENV` names, as wsl.exe does. It lists distributions in UTF-16.
+const WSL: &str = r#"#!/bin/bash
+[[ $1 == -l ]] && { printf 'docker-desktop\r\nUbuntu\r\n' | iconv -t UTF-16LE; exit; }
+for name in ${WSLENV//:/ }; do name=${name%/*}; [[ -v $name ]] && forwarded+=("$name=${!name}"); done
+exec env -i PATH=/usr/bin:/bin "WSL_DISTRO_NAME=$2" "${forwarded[@]}" "${@:4}"
+"#;
+
+/// A host with Git and WSL on PATH.
+fn windows(dsh: Dsh) -> World {
+    let scratch = Scratch::installed();
+    let git = scratch.write("程序 Files/Git/cmd/git.exe", "");
+    scratch.write("程序 Files/Git/usr/bin/bash.exe", "");
+    fs::create_dir(scratch.path(GIT_BASH).parent().unwrap()).unwrap();
+    symlink("/bin/bash", scratch.path(GIT_BASH)).unwrap();
+    fs::set_permissions(scratch.write("Windows/System32/wsl.exe", WSL), Permissions::from_mode(0o755)).unwrap();
+
+    let mut world = World::new(dsh, scratch);
+    let folders = [dsh.bin(), fetch("pwsh"), git.parent().unwrap().into()].map(|folder| folder.display().to_string());
+    world.env = vec![
+        ("PATH", format!("{}:{}", folders.join(":"), std::env::var("PATH").unwrap())),
+        ("SystemRoot", world.scratch.path("Windows").display().to_string()),
+        ("WSLENV", "MINE/u".into()),
+        ("MINE", "kept".into()),
+    ];
+    world.patch.push(json!({"id": "bash-sandbox", "disabled": true}));
+    world.patch.push(json!({"id": "pwsh-sandbox", "disabled": false}));
+    // Row conditions are evaluated with the context in scope, and code still sees the real platform.
+    let fake = "void (ctx.root.process ?? Object.defineProperty(ctx.root, 'process', {value: Object.create(process, {platform: {value: 'win32'}})}))";
+    world.patch.push(json!({"id": "llm", "disabled": {"__jsExpr": fake}}));
+    world.start();
+    world
+}
+
+fn shells(request: &Request) -> Vec<&'static str> {
+    ["bash", "pwsh"].into_iter().filter(|name| request.tool(name).is_some()).collect()
+}
+
+fn pwsh(session: &Session) -> String {
+    session.use_tool(
+        "pwsh",
+        json!({"command": "\"version $($PSVersionTable.PSVersion.Major)\"", "description": "Print the version"}),
+    )
+}
+
+fn bash(session: &Session, command: &str) -> String {
+    session.use_tool("bash", json!({"command": command}))
+}
+
+fn full_access<'a>(world: &'a World, preset: &str) -> Session<'a> {
+    let session = world.session(preset);
+    session.call("mode", json!({"mode": FULL}));
+    session
+}
+
+on_hosts! {
+    #[ignore = "needs pwsh; .ci/run includes it"]
+    fn the_shell_follows_the_sandbox_mode(dsh) {
+        let world = windows(dsh);
+        let session = world.session(&world.variant(&[("systemPrompt: minimal", "systemPrompt: standard")]));
+        let requests = session.ask("PROMPT");
+        requests[0].assert_pure();
+        assert_eq!(shells(&requests[1]), ["pwsh"]);
+        assert_eq!(requests[1].tool("pwsh"), world.session("standard").ask("PROMPT")[0].tool("pwsh"));
+        assert_has!(pwsh(&session), "version 7");
+        let marker = world.scratch.project.join("ran");
+        assert_has!(bash(&session, "touch ran"), "cannot start under the Windows sandbox");
+        assert!(!marker.exists());
+        assert_eq!(session.ask("AGAIN").last().unwrap().wire().matches("Current runtime context").count(), 1);
+        assert_eq!(world.output().matches("cannot start under the Windows sandbox").count(), 1);
+
+        session.call("mode", json!({"mode": FULL}));
+        let switched = session.ask("SWITCHED").pop().unwrap();
+        switched.assert_asks(&["SWITCHED"]);
+        assert_eq!(shells(&switched), ["bash"]);
+        assert!(switched.system().len() < requests[1].system().len(), "pwsh's guidance is still there");
+        bash(&session, "kept=$((6 * 7))");
+        assert_has!(bash(&session, "echo $kept $0"), format!("42 {}", world.scratch.path(GIT_BASH).display()));
+        assert_has!(pwsh(&session), "Use the bash tool");
+
+        // A call is not let through because its request began in Full access.
+        let confined = full_access(&world, "pristine");
+        let gate = Gate::default();
+        let call = Reply { before: Some(gate.clone()), ..Reply::call("bash", json!({"command": "touch ran"})) };
+        world.model.script(move |request| request.said().contains("PROMPT").then(|| call.clone()));
+        confined.send("followup", "PROMPT");
+        gate.reached(1);
+        confined.call("mode", json!({"mode": "workspace-write"}));
+        gate.open();
+        let requests = confined.idle();
+        requests[0].assert_pure();
+        assert_eq!((shells(&requests[1]), shells(&requests[2]), marker.exists()), (vec!["bash"], vec!["pwsh"], false));
+        assert_eq!(world.warnings(), [""; 0]);
+
+        let minimal = World::shared(dsh).session("minimal").ask("PROMPT").remove(0);
+        let schema = |request: &Request| {
+            let tool = request.tool("bash").unwrap();
+            (tool["parameters"].clone(), tool["input_schema"].clone())
+        };
+        assert_eq!(schema(&switched), schema(&minimal));
+        assert!(dsh < Dsh::V015 || switched.tool("bash") == minimal.tool("bash"));
+    }
+
+    #[ignore = "needs pwsh; .ci/run includes it"]
+    fn wsl_and_a_bare_bash_work_and_anything_broken_falls_back_to_pwsh(dsh) {
+        let world = windows(dsh);
+        let wsl = full_access(&world, &world.variant(&[("windowsShell: git-bash", "windowsShell: wsl")]));
+        let seen = bash(&wsl, "echo $WSL_DISTRO_NAME $MINE $PAGER ${PROMPT_COMMAND:+prompted} $PWD");
+        assert_has!(seen, format!("Ubuntu kept cat prompted {}", world.scratch.project.display()));
+
+        let bare = world.scratch.write("msys/usr/bin/coreutil", "#!/bin/sh\necho coreutils found\n").with_file_name("bash.exe");
+        fs::set_permissions(bare.with_file_name("coreutil"), Permissions::from_mode(0o755)).unwrap();
+        symlink("/bin/bash", &bare).unwrap();
+        let preset = world.variant(&[("gitBashPath: null", &format!("gitBashPath: {}", bare.display()))]);
+        assert_has!(bash(&full_access(&world, &preset), "coreutil"), "coreutils found");
+
+        // The last one takes the name `bash` first, so the stack fails after its terminal has mounted.
+        let squatter = "- {id: mine, name: '@deepseek-ai/dsh-tool-bash'}\n# On Windows";
+        for (edit, cause) in [
+            (("windowsShell: git-bash", "windowsShell: pwsh"), None),
+            (("windowsShell: git-bash", "windowsShell: fish"), Some("`windowsShell` must be")),
+            (("gitBashPath: null", "gitBashPath: /absent/bash.exe"), Some("/absent/bash.exe is not a file")),
+            (("git-bash\n    # Where", "wsl\n    # Where"), Some("`wslDistro` Arch is not available")),
+            (("# On Windows", squatter), Some("already registered")),
+        ] {
+            let before = world.warnings().len();
+            let session = full_access(&world, &world.variant(&[edit, ("wslDistro: null", "wslDistro: Arch")]));
+            assert_has!(pwsh(&session), "version 7");
+            assert!(edit.1 == squatter || shells(&session.requests()[1]) == ["pwsh"]);
+            let warnings = &world.warnings()[before..];
+            assert!(warnings.len() == cause.iter().len() && cause.is_none_or(|cause| warnings[0].contains(cause)), "{warnings:?}");
+            let rows = world.call("rows", json!({"id": session.id})).to_string();
+            assert!(rows.contains("tool-pwsh") && !rows.contains("windows-pty"), "{rows}");
+        }
+    }
+
+    #[ignore = "needs pwsh; .ci/run includes it"]
+    fn it_works_alone_in_a_copy_of_standard(dsh) {
+        let world = windows(dsh);
+        let session = full_access(&world, &crate::ways_in::grafted(&world, "windows-shell"));
+        assert_has!(bash(&session, "echo $((6 * 7))"), "42");
+        assert_eq!(shells(&session.requests()[0]), ["bash"]);
+    }
+}
+
+#[test]
+fn off_windows_the_row_is_not_even_loaded() {
+    let scratch = Scratch::installed();
+    scratch.write(scratch.preset().join("windows-shell.mjs"), "throw new Error('loaded')");
+    World::boot(Dsh::V021, scratch).assert_works();
+}
