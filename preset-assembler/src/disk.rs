@@ -14,7 +14,7 @@ const TEXT_LIMIT: u64 = 4 << 20;
 pub(crate) fn read_text(path: &Path) -> Result<Option<String>> {
     let mut bytes = Vec::new();
     match File::open(path).and_then(|file| file.take(TEXT_LIMIT + 1).read_to_end(&mut bytes)) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        Err(error) if is_absent(&error) => return Ok(None),
         result => result.with_context(|| format!("cannot read {}", path.display()))?,
     };
     ensure!(bytes.len() as u64 <= TEXT_LIMIT, "{} is over the limit of 4 MiB; is it the right file?", path.display());
@@ -88,11 +88,15 @@ pub(crate) fn copy(from: &Path, to: &Path) -> Result<()> {
 pub(crate) fn names(folder: &Path) -> Result<Vec<std::ffi::OsString>> {
     let listed = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
     let mut names: Vec<_> = match listed {
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => vec![],
+        Err(error) if is_absent(&error) => vec![],
         listed => listed.with_context(|| format!("cannot read {}", folder.display()))?,
     };
     names.sort();
     Ok(names)
+}
+
+fn is_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }
 
 pub(crate) fn link(target: &Path, link: &Path) -> Result<()> {

@@ -5,7 +5,7 @@ import { chromium } from 'playwright-core'
 
 const [url, project, screenshot, zip] = process.argv.slice(2)
 const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: ['--disable-background-networking'] })
-const page = await browser.newPage({ locale: 'en-US', viewport: { width: 1100, height: 620 } })
+const page = await browser.newPage({ locale: 'en-US', viewport: { width: 1100, height: 720 } })
 const click = name => page.getByRole('button', { name }).first().click()
 let sessionId
 page.on('request', request => { sessionId = request.postData()?.match(/session-[0-9a-f-]{36}/)?.[0] ?? sessionId })
@@ -17,6 +17,7 @@ try {
   await page.keyboard.press('ControlOrMeta+a')
   await page.keyboard.type(`${project}\n`)
   await click(/^Open$/)
+  await page.getByRole('button', { name: /Workspace Write/ }).waitFor()
   await click('Standard mode')
   await page.getByRole('menuitem', { name: /^Pristine/ }).click()
   await page.getByRole('button', { name: 'Pristine' }).waitFor()
