@@ -37,7 +37,7 @@ export function apply(ctx, config = null) {
   ctx.on('llm/stream', /** @type {Stream} */ (options, next) => {
     const stream = options.purpose ? undefined : mount.streams.get(options.sessionId)
     return stream ? stream(options, next) : next()
-  })
+  }, { prepend: true })
 }
 
 /** One run of one agent. */
@@ -197,6 +197,7 @@ class WarmupRun {
   /**
    * @param {Host} options
    * @param {() => AsyncIterable<Host>} next
+   * @returns {AsyncGenerator<Host, unknown, undefined>}
    */
   async *stream(options, next) {
     const hook = this.send('stream', route(options))

@@ -14,9 +14,9 @@ export const name = 'register'
 export function apply(ctx) {
   ctx.inject(['agentPresets'], (/** @type {Host} */ scope) => {
     if (!scope.agentPresets.register) return
-    // Not awaited: the preset's rows wait for the loader, so the loader must not wait for them.
+    // Never awaited: the preset's rows wait for the loader, so the loader must not wait for them.
     const registered = register(scope).catch(error => warn(ctx, `the preset is not registered: ${error}`))
-    scope.effect(() => async () => (await registered)?.())
+    scope.effect(() => () => void registered.then(unregister => unregister?.()))
   })
 }
 

@@ -59,7 +59,7 @@ pub(crate) fn plan(bash: &Bash, minimal: &[Value]) -> Result<Mount, String> {
             denial: "The shell is bash in Full access. Use the bash tool.",
             context: match wsl {
                 true => r"The bash tool runs in WSL, where C:\x is /mnt/c/x. Every other tool takes Windows paths.",
-                false => r"The bash tool runs Git Bash, where C:\x is /c/x. Every other tool takes Windows paths.",
+                false => "The bash tool runs Git Bash. Paths written like C:/folder/file work in every tool.",
             },
             notice: None,
         },

@@ -14,7 +14,7 @@ use url::Url;
 use super::Report;
 use super::scratch::{Running, copy_configuration};
 use crate::home::Home;
-use crate::verify::{self, Verdict};
+use crate::verify::{self, Catalog, Verdict};
 use crate::{disk, preset};
 
 const NAME: &str = "session";
@@ -126,6 +126,9 @@ fn judge(sessions: &Path, report: &mut Report) {
         );
     };
     let reasons = session.reasons.join("\n");
+    // `without` can narrow the catalog on purpose, but only where catalog-swap runs.
+    let swapped = report.rows.iter().flatten().any(|row| row.id == catalog_swap::PLUGIN.id && !row.disabled);
+    let has_catalog = swapped || session.catalog == Some(Catalog::Full);
     match (session.verdict, session.tools_after) {
         (Verdict::Unreadable, _) => report.doubt(NAME, reasons, "update pristine"),
         (Verdict::Impure, _) => report.fail(
@@ -137,7 +140,7 @@ fn judge(sessions: &Path, report: &mut Report) {
             report.fail(NAME, format!("dsh could not reopen the log: {}", session.damage.unwrap_or_default()), OWN_ROWS)
         }
         (Verdict::Exempt, _) => report.ok(NAME, format!("no warmup, because {reasons}")),
-        (Verdict::Pure, Some(tools @ 1..)) => {
+        (Verdict::Pure, Some(tools @ 1..)) if has_catalog => {
             report.ok(NAME, format!("request 1 is pure, and request 2 has {tools} tools"))
         }
         _ => report.fail(

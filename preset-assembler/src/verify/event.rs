@@ -82,7 +82,7 @@ pub(super) struct Message {
 pub(super) struct Source {
     pub(super) kind: String,
     pub(super) plugin: Option<String>,
-    pub(super) summary: Option<String>,
+    pub(super) summary: Option<Text>,
 }
 
 #[derive(Debug, Deserialize)]

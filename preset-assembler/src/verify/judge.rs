@@ -30,6 +30,7 @@ pub(crate) struct Session {
     pub(crate) reasons: Vec<String>,
     /// How many tools the request after a pure warmup had.
     pub(crate) tools_after: Option<usize>,
+    pub(crate) catalog: Option<Catalog>,
     pub(crate) warmup: Option<Warmup>,
     /// Why a host could not reopen the log.
     pub(crate) damage: Option<String>,
@@ -49,6 +50,32 @@ pub(crate) enum Verdict {
     #[default]
     Pending,
     Unreadable,
+}
+
+/// Whether the tools came back. A log does not say what the host could have offered, so `Full` means the core ones.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Catalog {
+    Full,
+    /// As after `without`, or in a child with a tool filter.
+    Partial,
+    Closed,
+}
+
+impl Catalog {
+    fn of(tools: &[String]) -> Self {
+        let has = |name: &str| tools.iter().any(|tool| tool == name);
+        // A programmatic base offers all its tools through `run_code`.
+        if has("run_code")
+            || (has("bash") || has("pwsh")) && ["read", "write", "edit", "glob", "grep"].into_iter().all(has)
+        {
+            Self::Full
+        } else if tools.is_empty() {
+            Self::Closed
+        } else {
+            Self::Partial
+        }
+    }
 }
 
 /// What a pure warmup cost.
@@ -76,7 +103,7 @@ impl Session {
     }
 
     pub(crate) fn is_faulty(&self) -> bool {
-        self.verdict == Verdict::Impure || self.tools_after == Some(0) || self.damage.is_some()
+        self.verdict == Verdict::Impure || self.catalog == Some(Catalog::Closed) || self.damage.is_some()
     }
 }
 
@@ -179,7 +206,7 @@ impl Judge {
 
     fn note(&mut self, message: &Message) {
         self.session.pristine = true;
-        self.note = message.source.summary.as_deref().and_then(Note::from_code);
+        self.note = message.source.summary.as_ref().and_then(|code| Note::from_code(&code.0));
         if let Some(warmup) = &mut self.session.warmup {
             warmup.reused |= self.note == Some(Note::Reused);
             warmup.failed |= self.note == Some(Note::Failed);
@@ -223,6 +250,7 @@ impl Judge {
         }
         if self.first_step_ended {
             self.session.tools_after = Some(self.next.tools.len());
+            self.session.catalog = Some(Catalog::of(&self.next.tools));
             return Break(());
         }
         let exemption = match self.note {

@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use rayon::prelude::*;
 
-pub(crate) use self::judge::{Request, Session, Verdict};
+pub(crate) use self::judge::{Catalog, Request, Session, Verdict};
 pub(crate) use self::source::{find, read};
 use crate::Answer;
 use crate::home::Home;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anstyle::Style;
 use serde::Serialize;
 
-use super::judge::{Session, Verdict, Warmup};
+use super::judge::{Catalog, Session, Verdict, Warmup};
 use crate::Answer;
 use crate::terminal::{self, BAD, BOLD, GOOD, PLAIN, UNSURE, excerpt, printable};
 
@@ -58,14 +58,14 @@ pub(super) fn table(sessions: &[Placed], others: usize) -> String {
     let mut rows = vec![["SESSION", "REQUEST 1", "THEN", "WARMUP COST"].map(|title| (BOLD, title.to_owned())).into()];
     for Placed { depth, session } in sessions {
         let indent = "  ".repeat(*depth.min(&8));
-        let name =
-            session.id.as_deref().map_or_else(|| "?".into(), |id| excerpt(id, 16).trim_end_matches("...").to_owned());
+        let name = session.id.as_deref().map_or_else(|| "?".into(), |id| excerpt(id, 48));
         let mut row = vec![(PLAIN, format!("{indent}{name}")), verdict(session.verdict)];
         if let Some(warmup) = &session.warmup {
-            row.push(match session.tools_after {
+            row.push(match session.catalog.zip(session.tools_after) {
                 None => (PLAIN, "no request yet".into()),
-                Some(0) => (BAD, "NO TOOLS".into()),
-                Some(tools) => (PLAIN, format!("{tools} tools")),
+                Some((Catalog::Full, tools)) => (PLAIN, format!("{tools} tools")),
+                Some((Catalog::Partial, tools)) => (UNSURE, format!("only {tools} tools")),
+                Some((Catalog::Closed, _)) => (BAD, "NO TOOLS".into()),
             });
             row.push((PLAIN, cost(warmup)));
         }
@@ -108,7 +108,7 @@ fn summary(sessions: &[Placed], others: usize) -> String {
     let count = |test: &dyn Fn(&Session) -> bool| sessions.iter().filter(|placed| test(&placed.session)).count();
     let verdicts = [Verdict::Pure, Verdict::Impure, Verdict::Exempt, Verdict::Pending, Verdict::Unreadable];
     let counts = verdicts.map(|kind| (count(&|session| session.verdict == kind), verdict(kind).1)).into_iter().chain([
-        (count(&|session| session.tools_after == Some(0)), "left without tools".into()),
+        (count(&|session| session.catalog == Some(Catalog::Closed)), "left without tools".into()),
         (count(&|session| session.damage.is_some()), "damaged".into()),
         (others, "of other presets not judged".into()),
     ]);

@@ -1,6 +1,6 @@
 //! Hostile input. Logs of real hosts are judged in the end-to-end tests.
 
-use super::judge::{Session, Verdict, judge};
+use super::judge::{Catalog, Session, Verdict, judge};
 use super::lines::Lines;
 use super::report;
 
@@ -22,7 +22,10 @@ fn judged(bytes: &[u8]) -> Session {
 fn nothing_after_the_second_request_is_read() {
     let session = judged(format!("{LOG}not an event\n").as_bytes());
     let warmup = session.warmup.unwrap();
-    assert_eq!((session.verdict, session.tools_after), (Verdict::Pure, Some(1)));
+    assert_eq!(
+        (session.verdict, session.tools_after, session.catalog),
+        (Verdict::Pure, Some(1), Some(Catalog::Partial))
+    );
     assert_eq!((warmup.input_tokens, warmup.output_tokens, warmup.milliseconds), (7, 2, Some(20)));
 }
 

@@ -10,8 +10,13 @@ use serde_json::json;
 pub(crate) fn run(words: &[String]) {
     let (releases, parts): (Vec<&String>, Vec<&String>) = words.iter().partition(|word| word.starts_with("0."));
     let wanted = |name: &str, among: &[&String]| among.is_empty() || among.iter().any(|word| name.contains(*word));
-    let on_hosts: [(&str, fn(Dsh)); 4] =
-        [("fan-out", fan_out), ("first-turn", first_turn), ("later-turns", later_turns), ("boot", boot)];
+    let on_hosts: [(&str, fn(Dsh)); 5] = [
+        ("fan-out", fan_out),
+        ("wide", wide),
+        ("first-turn", first_turn),
+        ("later-turns", later_turns),
+        ("boot", boot),
+    ];
     for (_, part) in on_hosts.into_iter().filter(|(name, _)| wanted(name, &parts)) {
         Dsh::ALL.into_iter().filter(|dsh| wanted(dsh.version(), &releases)).for_each(part);
     }
@@ -44,52 +49,62 @@ fn turn(session: &Session, text: &str) -> f64 {
     session.call("time", json!({"text": text})).as_f64().unwrap()
 }
 
-/// A workflow of parallel children, against a model that takes a second.
+/// A workflow of parallel children, as many at a time as the host allows on this machine.
 fn fan_out(dsh: Dsh) {
     let world = World::boot(dsh, Scratch::installed());
-    let presets = ["standard".into(), world.variant(&[("reuse: false", "reuse: true")]), "pristine".into()];
-    for (children, rounds) in [(16, 3), (160, 1)] {
-        let script = format!(
-            "await Promise.all(Array.from({{length: {children}}}, (_, n) => agent('Task ' + n))); return 'done'"
-        );
-        let call =
-            Reply::call("workflow", json!({"script": script, "meta": {"name": "fan", "description": "A fan-out."}}));
-        world.model.script(move |request| match request.said() {
-            said if said.contains("FAN-OUT") => Some(call.clone()),
-            said if said.contains("Task ") || request.is_warmup() => {
-                Some(Reply { delay: Duration::from_secs(1), ..Reply::text("ok") })
-            }
-            _ => None,
-        });
-        let mut calls = [0; 3];
-        race(
-            &format!("{} fan-out of {children}", dsh.version()),
-            rounds,
-            &["Standard", "reuse", "default"],
-            |preset| {
-                let parent = world.session(&presets[preset]);
-                parent.ask("Hello.");
-                world.model.forget();
-                let time = turn(&parent, "FAN-OUT");
-                calls[preset] = world.model.matching(|request| request.session != parent.id).len();
-                time
-            },
-        );
-        println!("    calls by children: {calls:?}; with reuse, the parent's warmup is the one more");
-    }
+    let presets = ["standard", &world.variant(&[("reuse: false", "reuse: true")]), "pristine"];
+    workflow(&world, "fan-out of 16", 16, &presets);
+    workflow(&world, "fan-out of 160", 160, &presets[..2]);
 }
 
-/// Without the warmup row, what is left is catalog-swap. The rest of the difference is the warmup turn.
+/// The same with 16 at a time, which hosts allow by default from 18 cores on.
+fn wide(dsh: Dsh) {
+    let world = World::boot(dsh, Scratch::installed());
+    let standard = world.call("composition", json!({"preset": "standard"}));
+    let mut rows: Vec<String> = standard.as_str().unwrap().lines().map(Into::into).collect();
+    let engine = rows.iter().position(|line| line.contains("name: '@deepseek-ai/dsh-workflow-")).unwrap();
+    rows.insert(engine + 2, rows[engine + 2].replace("provider: spawn", "maxConcurrentAgents: 16"));
+    let base = world.define(|folder| drop(world.scratch.write(format!("{folder}/agent.cordis.yml"), rows.join("\n"))));
+    let on_base = ("base: standard", &*format!("base: {base}"));
+    let presets = [&*base, &world.variant(&[on_base, ("reuse: false", "reuse: true")]), &world.variant(&[on_base])];
+    workflow(&world, "fan-out of 160, 16 at a time", 160, &presets);
+}
+
+/// Each of the children's requests takes the model a second.
+fn workflow(world: &World, title: &str, children: usize, presets: &[&str]) {
+    let script =
+        format!("await Promise.all(Array.from({{length: {children}}}, (_, n) => agent('Task ' + n))); return 1");
+    let call = Reply::call("workflow", json!({"script": script, "meta": {"name": "fan", "description": "A fan-out."}}));
+    world.model.script(move |request| match request.said() {
+        said if said.contains("FAN-OUT") => Some(call.clone()),
+        said if said.contains("Task ") || request.is_warmup() => {
+            Some(Reply { delay: Duration::from_secs(1), ..Reply::text("ok") })
+        }
+        _ => None,
+    });
+    let mut calls = vec![0; presets.len()];
+    race(&format!("{} {title}", world.dsh.version()), 1, &["Standard", "reuse", "default"][..presets.len()], |at| {
+        let parent = world.session(presets[at]);
+        parent.ask("Hello.");
+        world.model.forget();
+        let time = turn(&parent, "FAN-OUT");
+        calls[at] = world.model.matching(|request| request.session != parent.id).len();
+        time
+    });
+    println!("    calls by children: {calls:?}; with reuse, the parent's warmup is the one more");
+}
+
+/// Two Standard turns show what any extra turn costs the host, and no warmup row shows what catalog-swap costs.
 fn first_turn(dsh: Dsh) {
     let world = World::boot(dsh, Scratch::installed());
     let reuse = world.variant(&[("reuse: false", "reuse: true")]);
     let skipping = world.variant(&[("./warmup-bootstrap.mjs", "./warmup-bootstrap.mjs\n  disabled: true")]);
-    let presets = ["standard", "pristine", &reuse, &skipping];
+    let presets = ["standard", "pristine", &reuse, &skipping, "standard"];
     for (size, prompt) in [("short", "Hello.".into()), ("200 kB", "Hello, world. ".repeat(15_000))] {
         let title = format!("{} first turn, {size} prompt", dsh.version());
-        race(&title, 101, &["Standard", "default", "reuse", "no warmup row"], |preset| {
+        race(&title, 101, &["Standard", "default", "reuse", "no warmup row", "two Standard turns"], |preset| {
             let session = world.session(presets[preset]);
-            let time = turn(&session, &prompt);
+            let time = if preset == 4 { turn(&session, "Hello.") } else { 0.0 } + turn(&session, &prompt);
             session.run("close");
             world.model.forget();
             time

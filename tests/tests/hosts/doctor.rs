@@ -58,6 +58,7 @@ on_hosts! {
 fn what_only_a_session_can_show_is_named() {
     for (from, to, status, finding) in [
         ("./warmup-bootstrap.mjs", "./warmup-bootstrap.mjs\n  disabled: true", 1, "request 1 is impure"),
+        ("./catalog-swap.mjs", "./catalog-swap.mjs\n  disabled: true", 1, "did not reach the model with its tools"),
         ("base: standard", "base: absent", 1, "`base` absent is unusable"),
         ("reuse: false", "reuse: !!js 6 * 7", 1, "`reuse` must be true or false, not 42"),
         (r#"["*"]"#, "[other]", 0, "no warmup, because its model matches none"),

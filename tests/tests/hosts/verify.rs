@@ -28,7 +28,7 @@ on_hosts! {
         let pure = verified(&session, 0);
         assert_eq!((&pure["verdict"], &pure["toolsAfter"]), (&json!("pure"), &json!(session.requests()[1].tools().len())));
         assert_eq!((&pure["warmup"]["inputTokens"], &pure["warmup"]["outputTokens"]), (&json!(31), &json!(7)));
-        assert!(pure["warmup"]["milliseconds"].is_u64());
+        assert!(pure["warmup"]["milliseconds"].is_u64() && pure["catalog"] == "full");
 
         let reasons = verified(&answered(&world, "standard"), 1)["reasons"].to_string();
         for intruder in ["tools: ask_user_question, bash", "system prompt: ", "PROMPT"] {
@@ -77,6 +77,14 @@ on_hosts! {
         let report = world.scratch.pristine(&["verify", "--json"]).expect(0).json();
         let seen: Vec<Value> = report["sessions"].as_array().unwrap().iter().map(|one| json!([one["id"], one["depth"], one["verdict"]])).collect();
         assert_eq!(seen, [json!([picked.id, 0, "pure"]), json!([child, 1, "exempt"]), json!([later.id, 0, "pure"])]);
+
+        // The layout of an export with descendants.
+        world.scratch.write("project/session.jsonl", picked.stored());
+        world.scratch.write(format!("project/subagents/{child}/session.jsonl"), world.attach(&child).stored());
+        run(world.scratch.command("python3").args(["-m", "zipfile", "-c", "export.zip", "subagents", "session.jsonl", "AGENTS.md"])).expect(0);
+        let table = world.scratch.pristine(&["verify", "export.zip"]).expect(0).stdout;
+        assert!(table.lines().nth(1).unwrap().starts_with(&picked.id) && table.contains(&format!("\n  {child}")), "{table}");
+
         world.scratch.write("home/sessions/other/broken/session.jsonl.zstd", "\x1b[2J");
         let table = world.scratch.pristine(&["verify"]).expect(2).stdout;
         assert_has!(table, "2 pure, 1 exempt, 1 unreadable, 1 of other presets not judged.");

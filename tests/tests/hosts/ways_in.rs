@@ -204,3 +204,30 @@ fn the_wrapper_scripts_pass_their_flags_and_status_on() {
         assert!(scratch.snapshot().is_empty());
     }
 }
+
+#[test]
+fn a_running_host_follows_an_install_and_an_uninstall() {
+    let scratch = Scratch::default();
+    scratch.write("home/cordis.patch.yml", "[]\n");
+    let world = World::boot(Dsh::V021, scratch);
+    let is_listed = |listed: bool| (world.presets().contains(&"pristine".into()) == listed).then_some(());
+    for _ in 0..2 {
+        world.scratch.pristine(&["install"]).expect(0);
+        wait_for("the preset", || is_listed(true));
+        world.assert_works();
+        world.scratch.pristine(&["uninstall", "--yes"]).expect(0);
+        wait_for("the preset to go", || is_listed(false));
+    }
+}
+
+#[test]
+fn the_plugins_work_in_a_preset_that_the_user_declares() {
+    let mut world = World::new(Dsh::V021, Scratch::default());
+    world.scratch.pristine(&["build"]).expect(0);
+    let row = |name: &str| json!({"id": name, "name": format!("file://{}/preset/{name}.mjs", world.scratch.project.display())});
+    let config = json!({"id": "pristine", "plugins": [row("warmup-bootstrap"), row("catalog-swap")]});
+    world.patch.push(json!({"insert": [{"id": "mine", "name": "@deepseek-ai/dsh-agent-preset", "config": config}]}));
+    world.start();
+    world.assert_works();
+    assert_eq!(world.warnings(), [""; 0]);
+}
