@@ -1,10 +1,11 @@
 // Reads the host's presets, and mounts the rows that the wasm derives from them.
 import { existsSync } from 'node:fs'
 import { pathToFileURL } from 'node:url'
-import { loadCore, mountRow, readPreset, warn } from './pristine-loader.mjs'
+import { loadCore, mountRows, readPreset, warn } from './pristine-loader.mjs'
 
 /** @typedef {import('./pristine-loader.mjs').Host} Host */
 /** @typedef {import('./pristine-loader.mjs').Row} Row */
+/** @typedef {Awaited<ReturnType<typeof readPreset>>} Preset */
 /** @typedef {{ parts: { row: Row, instead?: Row }[], hiddenSections: string[], warnings: string[], baseUrl?: string }} Catalog */
 
 export const name = 'catalog-swap'
@@ -17,9 +18,9 @@ const core = loadCore(import.meta.url)
  * @param {unknown} config
  */
 export async function apply(ctx, config = null) {
-  const standard = await readPreset(ctx, 'standard')
+  const [standard, minimal] = await Promise.all(['standard', 'minimal'].map(id => readPreset(ctx, id)))
   /** @type {Catalog} */
-  const { parts, hiddenSections, warnings, baseUrl } = await derive(ctx, config, standard).catch(error => ({
+  const { parts, hiddenSections, warnings, baseUrl } = await derive(ctx, config, standard, minimal).catch(error => ({
     parts: 'Ok' in standard ? standard.Ok.map(row => ({ row })) : [],
     hiddenSections: [],
     warnings: [`mounting Standard as it is, because the core failed: ${error}`],
@@ -27,10 +28,12 @@ export async function apply(ctx, config = null) {
   warn(ctx, ...warnings)
 
   const scope = baseUrl ? ctx.extend({ baseUrl }) : ctx
-  await Promise.all(parts.map(async ({ row, instead }) => {
-    const failure = await mountRow(scope, row)
+  // One group mounts faster. Only if that fails is each row tried by itself.
+  const failed = await mountRows(scope, ...parts.map(part => part.row))
+  if (failed) await Promise.all(parts.map(async ({ row, instead }) => {
+    const failure = await mountRows(scope, row)
     if (!failure) return
-    const restored = instead && !await mountRow(scope, instead)
+    const restored = instead && !await mountRows(scope, instead)
     warn(ctx, `row ${row.id} did not mount, so ${restored ? `the base's ${instead.id} stays as it is` : 'it is left out'}: ${failure}`)
   }))
 
@@ -44,10 +47,11 @@ export async function apply(ctx, config = null) {
 /**
  * @param {Host} ctx
  * @param {unknown} config
- * @param {Awaited<ReturnType<typeof readPreset>>} standard
+ * @param {Preset} standard
+ * @param {Preset} minimal
  * @returns {Promise<Catalog>}
  */
-async function derive(ctx, config, standard) {
+async function derive(ctx, config, standard, minimal) {
   const { settings, warnings } = core({ configure: config })
   const presets = ctx.agentPresets
   const custom = settings.base !== 'standard'
@@ -58,7 +62,7 @@ async function derive(ctx, config, standard) {
     base: custom ? await readPreset(ctx, settings.base) : standard,
     baseFolder: baseUrl,
     standard,
-    minimal: await readPreset(ctx, 'minimal'),
+    minimal,
     taken: Object.keys(ctx.fiber.entry.parent.tree.store),
     hasBinBash: existsSync('/bin/bash'),
   } })

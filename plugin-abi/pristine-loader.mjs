@@ -74,12 +74,12 @@ export async function readPreset(ctx, id) {
 }
 
 /**
- * Mounts a row beneath the calling plugin, whole or not at all.
+ * Mounts rows beneath the calling plugin, all or none.
  * @param {Host} ctx
- * @param {Row} row
- * @returns {Promise<string | undefined>} Why it failed, if it did.
+ * @param {Row[]} rows
+ * @returns {Promise<string | undefined>} Why they failed, if they did.
  */
-export async function mountRow(ctx, row) {
+export async function mountRows(ctx, ...rows) {
   const loader = ctx.get('loader')
   const { tree } = ctx.fiber.entry.parent
   /** @param {Row} options */
@@ -97,10 +97,11 @@ export async function mountRow(ctx, row) {
     if (missing.length > 0 && !booting) throw new Error(`${options.name} needs ${missing.join(', ')}`)
     if (options.group) for (const member of options.config) await audit(member)
   }
-  const group = ctx.plugin(loader.builtins.group, [row])
+  const copies = structuredClone(rows) // The loader writes to the rows that it is given.
+  const group = ctx.plugin(loader.builtins.group, copies)
   try {
     await group.await()
-    await audit(row)
+    for (const row of copies) await audit(row)
   } catch (error) {
     await group.dispose()
     return String(error).replace(/\s+/g, ' ')

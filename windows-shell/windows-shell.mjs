@@ -2,7 +2,7 @@
 import { execFile } from 'node:child_process'
 import { readFile, stat } from 'node:fs/promises'
 import { delimiter } from 'node:path'
-import { loadCore, mountRow, readPreset, warn } from './pristine-loader.mjs'
+import { loadCore, mountRows, readPreset, warn } from './pristine-loader.mjs'
 
 /** @typedef {import('./pristine-loader.mjs').Host} Host */
 /** @typedef {{ hide: string, denial: string, context: string, notice?: string }} Offer */
@@ -39,7 +39,7 @@ async function mountBash(ctx, config) {
   const { bash, unavailable } = selected.Ok
   if (!bash) return unavailable
   const { Ok: plan, Err: lacking } = core({ mount: [bash, await readPreset(ctx, 'minimal')] })
-  const failure = lacking ?? await mountRow(ctx, plan.row)
+  const failure = lacking ?? await mountRows(ctx, plan.row)
   if (failure) return failure
   if (bash.wslenv) process.env.WSLENV = bash.wslenv
   offerOneShell(ctx, plan)

@@ -57,9 +57,11 @@ fn fan_out(dsh: Dsh) {
     workflow(&world, "fan-out of 160", 160, &presets[..2]);
 }
 
-/// The same with 16 at a time, which hosts allow by default from 18 cores on.
+/// The same with 16 at a time, the most that a workflow engine allows by default.
 fn wide(dsh: Dsh) {
-    let world = World::boot(dsh, Scratch::installed());
+    let mut world = World::new(dsh, Scratch::installed());
+    world.patch.extend((dsh == Dsh::V021).then(|| json!({"id": "subagent", "config": {"maxActiveSubagents": 16}})));
+    world.start();
     let standard = world.call("composition", json!({"preset": "standard"}));
     let mut rows: Vec<String> = standard.as_str().unwrap().lines().map(Into::into).collect();
     let engine = rows.iter().position(|line| line.contains("name: '@deepseek-ai/dsh-workflow-")).unwrap();
@@ -89,6 +91,7 @@ fn workflow(world: &World, title: &str, children: usize, presets: &[&str]) {
         world.model.forget();
         let time = turn(&parent, "FAN-OUT");
         calls[at] = world.model.matching(|request| request.session != parent.id).len();
+        assert!(calls[at] >= children, "the workflow did not run");
         time
     });
     println!("    calls by children: {calls:?}; with reuse, the parent's warmup is the one more");
@@ -121,19 +124,24 @@ fn first_turn(dsh: Dsh) {
 
 fn later_turns(dsh: Dsh) {
     let world = World::boot(dsh, Scratch::installed());
-    let sessions = ["standard", "pristine"].map(|preset| world.session(preset));
-    let mut done = 0;
-    for (around, rounds) in [(10, 11), (1000, 101)] {
-        while done < around - rounds / 2 {
-            sessions.iter().for_each(|session| _ = turn(session, "Hello."));
+    let after = |preset: usize, turns: usize| {
+        let session = world.session(["standard", "pristine"][preset]);
+        for _ in 0..turns {
+            turn(&session, "Hello.");
             world.model.forget();
-            done += 1;
         }
-        race(&format!("{} around turn {around}", dsh.version()), rounds, &["Standard", "Pristine"], |at| {
-            turn(&sessions[at], "Hello.")
-        });
-        done += rounds;
-    }
+        session
+    };
+    race(&format!("{} turn 10", dsh.version()), 101, &["Standard", "Pristine"], |preset| {
+        let session = after(preset, 9);
+        let time = turn(&session, "Hello.");
+        session.run("close");
+        time
+    });
+    let sessions = [0, 1].map(|preset| after(preset, 949));
+    race(&format!("{} turns 950 to 1,050", dsh.version()), 101, &["Standard", "Pristine"], |at| {
+        turn(&sessions[at], "Hello.")
+    });
 }
 
 fn boot(dsh: Dsh) {
