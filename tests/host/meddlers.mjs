@@ -68,6 +68,15 @@ export const meddlers = {
     }, outermost)
   },
 
+  // Breaks the assembly of the next child's real turn.
+  breakChildPrompt(ctx, agent) {
+    const stop = ctx.on('system-prompt/assemble', (_assembly, { agent: child }, next) => {
+      if (child?.session.header.parentSession !== agent.id || !child.session.requestHeader()) return next()
+      stop()
+      throw new Error('a plugin broke')
+    })
+  },
+
   // Makes the warmup core trap from the first request that mentions `at`, until the agent has asked for tools.
   trap(ctx, agent, { at }) {
     const { stringify } = JSON

@@ -105,11 +105,13 @@ pub(crate) struct Log {
     pub(crate) warmup: Warmup,
     pub(crate) has_history: bool,
     pub(crate) has_note: bool,
-    /// Whether the latest request had tools.
-    pub(crate) tools_open: bool,
+    /// Whether a real request has been made: one with tools or, in a preset that has none, one that got a reply.
+    pub(crate) under_way: bool,
     /// The open turn's current step, or its next.
     pub(crate) position: Option<Position>,
     queues: [Vec<Sent>; 2],
+    /// Whether the latest message is someone else's.
+    asked: bool,
 }
 
 impl Log {
@@ -159,15 +161,18 @@ impl Log {
                 } else if self.warmup == Warmup::Unanswered {
                     self.warmup = Warmup::Past;
                 }
-                self.has_history = true;
+                (self.has_history, self.asked) = (true, !message.is_ours());
                 self.relocate(&message, Place::Spent);
             }
-            Entry::Request { tools } => (self.has_history, self.tools_open) = (true, tools),
-            Entry::Reply { empty, blank } => match self.warmup {
-                Warmup::Unanswered if !blank => self.warmup = Warmup::Answered,
-                Warmup::Answered if !empty => self.warmup = Warmup::Past,
-                _ => {}
-            },
+            Entry::Request { tools } => (self.has_history, self.under_way) = (true, self.under_way || tools),
+            Entry::Reply { empty, blank } => {
+                self.under_way |= self.asked;
+                match self.warmup {
+                    Warmup::Unanswered if !blank => self.warmup = Warmup::Answered,
+                    Warmup::Answered if !empty => self.warmup = Warmup::Past,
+                    _ => {}
+                }
+            }
             Entry::Forked => {
                 self.inherited = std::mem::take(&mut self.queues).into_iter().flatten().map(|sent| sent.id).collect();
                 self.claims.clear();

@@ -157,6 +157,13 @@ impl Run {
                 self.disown();
                 State::Answering
             }
+            // The real turn has claimed the prompt, and broke before its first step.
+            (State::Warming { .. }, Event::Ending {})
+                if self.log.claims.iter().any(|claim| claim.place == Place::InHand) =>
+            {
+                self.disown();
+                State::Answering
+            }
 
             (State::Deciding | State::Warming { .. } | State::Answering, Event::Stopped { calm }) => {
                 // A quitting host closes the log after this tick, so what it cleared goes back at once.
@@ -177,7 +184,7 @@ impl Run {
 
     /// A session that was forked or killed around its warmup comes back with the prompt still armed.
     fn open(&mut self) -> State {
-        if !self.log.tools_open {
+        if !self.log.under_way {
             let ids = std::mem::take(&mut self.log.inherited);
             self.plan.effects.extend((!ids.is_empty()).then_some(Effect::Dequeue { ids }));
             self.settle();
@@ -186,7 +193,7 @@ impl Run {
     }
 
     fn begin(&mut self, route: &Route) -> State {
-        if (self.log.warmup != Warmup::Absent || self.log.has_note) && !self.log.tools_open {
+        if (self.log.warmup != Warmup::Absent || self.log.has_note) && !self.log.under_way {
             return State::Answering;
         }
         if self.log.has_history {
@@ -226,7 +233,7 @@ impl Run {
     }
 
     fn answer(&mut self, ids: Vec<Id>) -> State {
-        if self.log.tools_open {
+        if self.log.under_way {
             return self.release();
         }
         let deferred = self.log.ids(|claim| claim.deferred);
@@ -314,7 +321,7 @@ impl Run {
     }
 
     fn release(&mut self) -> State {
-        self.plan.effects.push(Effect::Release { done: self.log.tools_open });
+        self.plan.effects.push(Effect::Release { done: self.log.under_way });
         State::Resting
     }
 

@@ -38,6 +38,10 @@ fn who_warms_up() {
     assert_eq!(begins(opted_out(), false, vec![]), State::Deciding);
     assert_eq!(begins(opted_out(), true, vec![]), State::Resting);
     assert_eq!(begins(Value::Null, false, vec![Entry::Request { tools: true }]), State::Resting);
+    let exchange =
+        |id| [Entry::Message(sent(id)), Entry::Request { tools: false }, Entry::Reply { empty: false, blank: false }];
+    assert_eq!(begins(Value::Null, false, exchange("warmup").into()), State::Answering);
+    assert_eq!(begins(Value::Null, false, [exchange("warmup"), exchange("prompt")].concat()), State::Resting);
     assert_eq!(begins(Value::Null, false, vec![Entry::Message(sent("earlier")), Entry::Forked]), State::Resting);
 }
 

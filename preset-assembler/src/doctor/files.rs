@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use plugin_abi::rows;
 use serde_json::Value;
 
-use super::{Report, shell};
+use super::{Outcome, Report, shell};
 use crate::disk;
 use crate::home::{Home, PATCH};
 use crate::preset::{self, COMPOSITION, ID, PACKAGE, PLUGINS, VERSION};
@@ -15,6 +15,7 @@ use crate::yaml::{self, List};
 
 const INSTALL: &str = "run `pristine install`";
 const UPGRADE: &str = "run `pristine install --upgrade`, which keeps your settings";
+const NO_ROW: &str = "has no row for Pristine, which dsh 0.1.7 and later need";
 
 pub(super) fn check(home: &Home, report: &mut Report) {
     let bundle = bundle(home, report);
@@ -24,6 +25,15 @@ pub(super) fn check(home: &Home, report: &mut Report) {
     registration(home, installed, bundle.is_some(), report);
     if usable {
         settings(&folder.join(COMPOSITION), report);
+    }
+}
+
+/// A folder that was copied by hand is a whole install on a host that has just run it.
+pub(super) fn excuse_missing_registration(report: &mut Report) {
+    let ran = !report.requests.is_empty();
+    for check in report.checks.iter_mut().filter(|check| ran && check.detail.ends_with(NO_ROW)) {
+        (check.result, check.fix) = (Outcome::Ok, None);
+        check.detail += &format!("\nThis dsh does not; before upgrading it, {INSTALL}");
     }
 }
 
@@ -110,7 +120,7 @@ fn registration(home: &Home, installed: bool, bundled: bool, report: &mut Report
     match &patch.registered()[..] {
         [_] if patch.is_current() => report.ok(name, format!("one row in {shown}")),
         [] if bundled && !installed => report.ok(name, "the bundle in the web profile"),
-        [] => report.fail(name, format!("{shown} has no row for Pristine, which dsh 0.1.7 and later need"), INSTALL),
+        [] => report.fail(name, format!("{shown} {NO_ROW}"), INSTALL),
         [_] if fs::read_to_string(&patch.path).is_err() => {
             report.fail(name, format!("{shown} is UTF-16, which dsh cannot read"), INSTALL)
         }

@@ -45,6 +45,7 @@ pub(crate) fn run(home: &Home, json: bool, rows: bool) -> Result<Answer> {
     report.ok("home", home.path().display().to_string());
     files::check(home, &mut report);
     trial::run(home, &mut report);
+    files::excuse_missing_registration(&mut report);
     report.rows = report.rows.filter(|_| rows);
 
     let answer = match (report.has(Outcome::Failed), report.has(Outcome::Unknown)) {

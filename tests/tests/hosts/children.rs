@@ -57,16 +57,16 @@ on_hosts! {
 
     fn a_child_that_fails_is_not_credited_with_the_warmup_reply(dsh) {
         let world = World::shared(dsh);
-        for (rejected, told) in [(false, "failed"), (true, "declined")] {
+        for (meddler, told) in [(None, "failed"), (Some("rejectChildTask"), "declined"), (Some("breakChildPrompt"), "failed")] {
             world.model.reset();
             let parent = world.session("pristine");
-            if rejected {
-                parent.call("meddle", json!({"how": "rejectChildTask"}));
+            if let Some(how) = meddler {
+                parent.call("meddle", json!({"how": how}));
             }
             delegate(&parent, "subagent", task(), |request| (!request.is_warmup()).then(|| Reply::status(400)));
             let result = wait_for(told, || parent.idle().last().map(Request::said).filter(|said| said.contains(told)));
             assert!(!result.contains("WARMUP-REPLY"), "{result}");
-            assert_sound(&world.attach(&children(&parent)[0].session), usize::from(!rejected));
+            assert_sound(&world.attach(&children(&parent)[0].session), usize::from(meddler.is_none()));
         }
     }
 

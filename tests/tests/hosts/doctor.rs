@@ -44,6 +44,12 @@ on_hosts! {
         assert!(fs::read_dir(scratch.path("tmp")).unwrap().all(|entry| !entry.unwrap().file_name().to_string_lossy().contains("pristine")));
     }
 
+    fn a_missing_registration_is_a_fault_where_the_host_needs_it(dsh) {
+        let scratch = installed(dsh);
+        scratch.write("home/cordis.patch.yml", json!(dsh.mends()).to_string());
+        assert_has!(doctor(dsh, &scratch, &[]).expect(i32::from(dsh == Dsh::V021)).stdout, "has no row for Pristine");
+    }
+
     fn a_mount_error_is_shown_in_the_hosts_words(dsh) {
         let scratch = installed(dsh);
         scratch.write(scratch.preset().join("mine.mjs"), "export function apply() { throw new Error('MY-PLUGIN-BROKE') }");
