@@ -97,8 +97,8 @@ fn the_git_on_path_beats_the_usual_folders() {
 
 #[test]
 fn neither_wsls_bash_nor_a_projects_own_is_ever_taken() {
-    let files = [git("repo"), vec![r"C:\Windows\System32\git.exe".into()]].concat();
-    assert_unavailable(choose(Value::Null, r"repo\cmd", &files, Err("")), "install Git for Windows");
+    let files = ["repo/cmd/git.exe", "repo/bin/bash.exe", r"C:\Windows\System32\git.exe"].map(Into::into);
+    assert_unavailable(choose(Value::Null, "repo/cmd", &files, Err("")), "install Git for Windows");
     for stub in [WSL_STUBS[0], WSL_STUBS[2], "c:/windows/SYSTEM32/./bash.exe"] {
         assert_unavailable(choose(json!({"gitBashPath": stub}), "", &[], Err("")), "starts WSL");
     }
