@@ -68,8 +68,8 @@ export function apply(ctx) {
       agent.followup(message(text))
       operations.stop({ agent })
     },
-    // Steers only while the warmup is the latest request, and says whether it did.
-    steerWarmup: ({ agent, text }) => agent.status === 'running' && !agent.session.requestHeader()?.tools && (agent.steer(message(text)), true),
+    // Steers only while the warmup turn is running, and says whether it did.
+    steerWarmup: ({ agent, text }) => agent.status === 'running' && !events(agent).some(event => event.type === 'turn/end') && (agent.steer(message(text)), true),
     command: ({ agent, line }) => ctx.get('commands').execute(agent, line, [], new AbortController().signal),
     stop: ({ agent, keepInbox = true }) => agent.cancel({ kind: 'user' }, { keepInbox }),
     edit: ({ agent, text, to }) => agent.inbox.replace(find(agent, text).id, { ...find(agent, text), content: [{ type: 'text', text: to }] }),

@@ -279,8 +279,7 @@ impl Judge {
             None => reasons.push(format!("system prompt: \"{}\"", excerpt(system, 50))),
         }
         let (named, count) = &self.intruders;
-        reasons
-            .extend(named.iter().cloned().chain((*count > NAMED).then(|| format!("{} more messages", count - NAMED))));
+        reasons.extend(named.iter().cloned().chain((*count > NAMED).then(|| format!("and {} more", count - NAMED))));
         if *count == 0 && !self.saw_warmup {
             reasons.push("no warmup message".into());
         }
