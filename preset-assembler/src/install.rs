@@ -55,7 +55,7 @@ pub(crate) fn run(home: &Home, options: &Options) -> Result<()> {
     match (&plan.files, &plan.patched) {
         (None, None) => say!("Pristine {VERSION} is already installed in {}", folder.display()),
         (None, Some(_)) => {
-            say!("Pristine {VERSION} is already installed in {}, and is now registered", folder.display())
+            say!("Pristine {VERSION} is already installed in {}, and is now registered", folder.display());
         }
         (Some(_), _) => say!("Installed Pristine {VERSION} in {}", folder.display()),
     }

@@ -37,7 +37,7 @@ pub(crate) fn run(home: &Home, yes: bool) -> Result<()> {
     say!("Sessions made with Pristine need it to continue. They stay on disk, and work again after a new install.");
     match default_set_in(home) {
         Some(file) => {
-            say!("Pristine is the default preset in {}. New sessions fail until you choose another.", file.display())
+            say!("Pristine is the default preset in {}. New sessions fail until you choose another.", file.display());
         }
         None => say!("Pristine is not the default preset."),
     }

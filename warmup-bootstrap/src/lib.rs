@@ -54,7 +54,7 @@ pub enum Request {
 #[expect(missing_docs, reason = "each variant is documented by its request")]
 pub enum Answer {
     Configured(Resolved<Settings>),
-    Handled(machine::Output),
+    Handled(Box<machine::Output>),
     Screened(reply::Screened),
 }
 
@@ -62,7 +62,7 @@ pub enum Answer {
 pub fn answer(request: Request) -> Answer {
     match request {
         Request::Configure(config) => Answer::Configured(Settings::resolve(config)),
-        Request::Handle(input) => Answer::Handled(machine::handle(*input)),
+        Request::Handle(input) => Answer::Handled(machine::handle(*input).into()),
         Request::Screen(chunk) => Answer::Screened(reply::screen(&chunk)),
     }
 }

@@ -166,7 +166,7 @@ impl Host {
                     Some(Hook::EndTurn) if step == 1 => return Err(Halt::Ended("completed")),
                     Some(Hook::EndTurn) => return Ok(()),
                     Some(Hook::Proceed { order, .. }) => {
-                        ids.sort_by_key(|id| order.iter().position(|other| other == id))
+                        ids.sort_by_key(|id| order.iter().position(|other| other == id));
                     }
                     _ => {}
                 }

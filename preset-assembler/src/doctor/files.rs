@@ -43,7 +43,7 @@ fn bundle(home: &Home, report: &mut Report) -> Option<PathBuf> {
     let path = profile.join("package.json");
     let manifest: Value = serde_json::from_slice(&fs::read(&path).ok()?)
         .inspect_err(|error| {
-            report.fail("profile", format!("{}: {error}", path.display()), "save it as JSON in UTF-8 without a BOM")
+            report.fail("profile", format!("{}: {error}", path.display()), "save it as JSON in UTF-8 without a BOM");
         })
         .ok()?;
     let bundles = manifest["dsh"]["profile"]["bundles"].as_array()?;
@@ -89,7 +89,7 @@ fn folder_check(folder: &Path, installed: bool, report: &mut Report) -> bool {
         match preset::version(folder) {
             _ if stale.is_empty() => report.ok("files", format!("Pristine {VERSION} in {shown}")),
             Some(version) if version != VERSION => {
-                report.fail("files", format!("version {version} is installed, and this is {VERSION}"), fix)
+                report.fail("files", format!("version {version} is installed, and this is {VERSION}"), fix);
             }
             _ => report.fail("files", format!("missing or changed: {}", stale.join(", ")), fix),
         }
@@ -122,7 +122,7 @@ fn registration(home: &Home, installed: bool, bundled: bool, report: &mut Report
         [] if bundled && !installed => report.ok(name, "the bundle in the web profile"),
         [] => report.fail(name, format!("{shown} {NO_ROW}"), INSTALL),
         [_] if fs::read_to_string(&patch.path).is_err() => {
-            report.fail(name, format!("{shown} is UTF-16, which dsh cannot read"), INSTALL)
+            report.fail(name, format!("{shown} is UTF-16, which dsh cannot read"), INSTALL);
         }
         [other] => report.fail(name, format!("the row in {shown} points elsewhere: {other}"), INSTALL),
         _ => report.fail(name, format!("the preset is registered twice in {shown}"), INSTALL),

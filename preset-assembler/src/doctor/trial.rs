@@ -137,11 +137,15 @@ fn judge(sessions: &Path, report: &mut Report) {
             "check that the warmup-bootstrap row is there and enabled",
         ),
         _ if session.damage.is_some() => {
-            report.fail(NAME, format!("dsh could not reopen the log: {}", session.damage.unwrap_or_default()), OWN_ROWS)
+            report.fail(
+                NAME,
+                format!("dsh could not reopen the log: {}", session.damage.unwrap_or_default()),
+                OWN_ROWS,
+            );
         }
         (Verdict::Exempt, _) => report.ok(NAME, format!("no warmup, because {reasons}")),
         (Verdict::Pure, Some(tools @ 1..)) if has_catalog => {
-            report.ok(NAME, format!("request 1 is pure, and request 2 has {tools} tools"))
+            report.ok(NAME, format!("request 1 is pure, and request 2 has {tools} tools"));
         }
         _ => report.fail(
             NAME,

@@ -168,7 +168,7 @@ impl Judge {
             Data::PresetSelected(selected) => self.session.preset = Some(selected.agent_preset),
             Data::SeedEnd(end) if end.inherited => self.own_from = 0,
             Data::Splice(splice) => {
-                splice.inserted.iter().filter(|message| message.is_ours()).for_each(|note| self.note(note))
+                splice.inserted.iter().filter(|message| message.is_ours()).for_each(|note| self.note(note));
             }
             Data::TurnStart if self.session.warmup.is_none() => self.turn_start = time,
             Data::TurnEnd => {

@@ -49,7 +49,7 @@ impl<'a> Lines<'a> {
             match self.reader.by_ref().take(LINE_LIMIT).read_until(b'\n', &mut self.line) {
                 // The last frame is torn. What came before it stands.
                 Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
-                    self.reader = BufReader::new(Box::new(io::empty()))
+                    self.reader = BufReader::new(Box::new(io::empty()));
                 }
                 result => drop(result.with_context(|| format!("line {} cannot be read", self.number))?),
             }

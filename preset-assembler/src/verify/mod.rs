@@ -54,7 +54,7 @@ pub(crate) fn run(paths: &[PathBuf], json: bool) -> Result<Answer> {
         let places = roots.iter().map(|root| root.display().to_string()).collect::<Vec<_>>().join(", ");
         match named {
             true => {
-                say!("No session logs in {places}. Name a .jsonl, .zstd or exported .zip file, or a folder of them.")
+                say!("No session logs in {places}. Name a .jsonl, .zstd or exported .zip file, or a folder of them.");
             }
             false => say!("No Pristine sessions in {places}. Start one, or name an exported zip."),
         }

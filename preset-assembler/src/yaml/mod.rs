@@ -52,7 +52,7 @@ impl List {
         let added = Self::parse(block)?.rows();
         let text = &self.text;
         let edited = match &self.root {
-            Some(root) if root.items().is_empty() && &text[self.lines(&root.span)].trim_end() == &"[]" => {
+            Some(root) if root.items().is_empty() && text[self.lines(&root.span)].trim_end() == "[]" => {
                 self.splice(root.span.clone(), &self.styled(block.trim_end(), ""))
             }
             Some(root @ Node { kind: Kind::List { flow: true, items }, .. }) => {

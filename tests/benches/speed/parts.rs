@@ -10,7 +10,8 @@ use serde_json::json;
 pub(crate) fn run(words: &[String]) {
     let (releases, parts): (Vec<&String>, Vec<&String>) = words.iter().partition(|word| word.starts_with("0."));
     let wanted = |name: &str, among: &[&String]| among.is_empty() || among.iter().any(|word| name.contains(*word));
-    let on_hosts: [(&str, fn(Dsh)); 5] = [
+    type Part = (&'static str, fn(Dsh));
+    let on_hosts: [Part; 5] = [
         ("fan-out", fan_out),
         ("wide", wide),
         ("first-turn", first_turn),
