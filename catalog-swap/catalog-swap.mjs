@@ -6,7 +6,9 @@ import { loadCore, mountRows, readPreset, warn } from './pristine-loader.mjs'
 /** @typedef {import('./pristine-loader.mjs').Host} Host */
 /** @typedef {import('./pristine-loader.mjs').Row} Row */
 /** @typedef {Awaited<ReturnType<typeof readPreset>>} Preset */
-/** @typedef {{ parts: { row: Row, instead?: Row }[], hiddenSections: string[], warnings: string[], baseUrl?: string }} Catalog */
+/** @typedef {import('./pristine-loader.mjs').Listener} Listener */
+/** @typedef {{ row: Row, instead?: Row }} Part */
+/** @typedef {{ parts: Part[], hiddenSections: string[], warnings: string[], baseUrl?: string }} Catalog */
 
 export const name = 'catalog-swap'
 export const inject = ['agentPresets']
@@ -34,13 +36,15 @@ export async function apply(ctx, config = null) {
     const failure = await mountRows(scope, row)
     if (!failure) return
     const restored = instead && !await mountRows(scope, instead)
-    warn(ctx, `row ${row.id} did not mount, so ${restored ? `the base's ${instead.id} stays as it is` : 'it is left out'}: ${failure}`)
+    const outcome = restored ? `the base's ${instead.id} stays as it is` : 'it is left out'
+    warn(ctx, `row ${row.id} did not mount, so ${outcome}: ${failure}`)
   }))
 
   const hidden = new Set(hiddenSections)
-  ctx.on('system-prompt/assemble', async (/** @type {Host} */ _assembly, /** @type {Host} */ _context, /** @type {Host} */ next) => {
+  ctx.on('system-prompt/assemble', /** @type {Listener} */ async (_assembly, _context, next) => {
     const assembly = await next()
-    return { ...assembly, sections: assembly.sections.filter((/** @type {Host} */ section) => !hidden.has(section.name)) }
+    const sections = assembly.sections.filter((/** @type {Host} */ section) => !hidden.has(section.name))
+    return { ...assembly, sections }
   })
 }
 
@@ -55,8 +59,9 @@ async function derive(ctx, config, standard, minimal) {
   const { settings, warnings } = core({ configure: config })
   const presets = ctx.agentPresets
   const custom = settings.base !== 'standard'
-  const path = custom && !presets.register && await presets.resolve(settings.base).then((/** @type {Host} */ base) => base.path, () => {})
-  const baseUrl = path ? new URL('.', pathToFileURL(path)).href : undefined
+  // Only hosts without `register` keep presets in folders.
+  const found = custom && !presets.register && await presets.resolve(settings.base).catch(() => {})
+  const baseUrl = found ? new URL('.', pathToFileURL(found.path)).href : undefined
   const catalog = core({ derive: {
     settings,
     base: custom ? await readPreset(ctx, settings.base) : standard,

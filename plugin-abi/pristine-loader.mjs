@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs'
 
 /** @typedef {any} Host An object of the host. Its shape varies by release, and a preset imports no host package. */
+/** @typedef {(...hostArguments: Host[]) => Promise<Host>} Listener */
 /** @typedef {Record<string, any>} Row A plugin row, with `!!js` values as `{ __jsExpr }`. */
 /** @typedef {{ memory: WebAssembly.Memory, buffer(length: number): number, call(): number }} Exports */
 

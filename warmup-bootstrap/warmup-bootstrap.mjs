@@ -5,13 +5,19 @@ import { loadCore, warn } from './pristine-loader.mjs'
 /** @typedef {import('./pristine-loader.mjs').Host} Host */
 /** @typedef {Record<string, any>} Data An effect or hook answer of plan.rs, or an entry of log.rs. */
 /** @typedef {(options: Host, next: () => AsyncIterable<Host>) => AsyncIterable<Host>} Stream */
-/** @typedef {{ ctx: Host, settings: object, streams: Map<string, Stream>, replies: Map<string, Promise<Host[] | undefined>> }} Mount */
+/**
+ * @typedef {object} Mount What the sessions of one preset share.
+ * @property {Host} ctx
+ * @property {object} settings
+ * @property {Map<string, Stream>} streams The sessions whose next request is their warmup.
+ * @property {Map<string, Promise<Host[] | undefined>>} replies Recordings, finished or under way.
+ */
 
 export const name = 'warmup-bootstrap'
 
 const core = loadCore(import.meta.url)
 
-/** @type {WeakSet<Host>} Agents that are followed or done. All copies of this plugin share it, so that only one acts. */
+/** @type {WeakSet<Host>} Agents that are followed or done. Copies of this plugin share it, so that only one acts. */
 const taken = /** @type {any} */ (globalThis)[Symbol.for('pristine-warmup.taken')] ??= new WeakSet()
 
 /**
@@ -70,10 +76,14 @@ class WarmupRun {
     let plan
     try {
       // A resumed session can be long, and its latest request says all that a new run needs.
-      const log = this.state === undefined && session.requestHeader()?.tools ? [{ request: { tools: true } }] : entries(session)
+      const brief = this.state === undefined && session.requestHeader()?.tools
+      const log = brief ? [{ request: { tools: true } }] : entries(session)
       const about = { format: session.header.version, child: session.header.origin === 'subagent', log }
-      const output = core({ handle: { settings: this.mount.settings, ...about, state: this.state, event: { [event]: facts } } })
-      ;({ state: this.state, onTrap: this.onTrap, plan } = output)
+      const { settings } = this.mount
+      const output = core({ handle: { settings, ...about, state: this.state, event: { [event]: facts } } })
+      this.state = output.state
+      this.onTrap = output.onTrap
+      plan = output.plan
     } catch (error) {
       warn(this.mount.ctx, `${session.id}: warmup abandoned, because the core failed: ${error}`)
       plan = this.onTrap?.[event] ?? { effects: [{ do: 'release', done: true }] }
@@ -144,8 +154,11 @@ class WarmupRun {
     let config = route(agent.options)
     if (probe) {
       const request = { turn: probe, step: 1, signal: context.signal }
-      config = await (async () => route(await agent.dispatch.waterfall('agent/request', request, async () => config)))()
-        .catch(() => route(assembly.variables))
+      try {
+        config = route(await agent.dispatch.waterfall('agent/request', request, async () => config))
+      } catch {
+        config = route(assembly.variables)
+      }
     }
     const purify = this.send('assembled', config)
     if (!purify) return masked ? agent.ctx.get('systemPrompt').assemble(context) : assembly
@@ -169,7 +182,8 @@ class WarmupRun {
     this.on('agent/request-error', async ({ failure, signal }, next) => {
       const action = await next()
       if (action || signal.aborted) return action
-      return this.send('requestFailed', { cause: String(failure.message).toWellFormed() }) ? { kind: 'retry' } : undefined
+      const retry = this.send('requestFailed', { cause: String(failure.message).toWellFormed() })
+      return retry ? { kind: 'retry' } : undefined
     })
   }
 
@@ -189,7 +203,8 @@ class WarmupRun {
     if (hook.do === 'endTurn') return { kind: 'enter', messages: [] }
     messages.sort((/** @type {Host} */ a, /** @type {Host} */ b) => hook.order.indexOf(a.id) - hook.order.indexOf(b.id))
     const decision = await next()
-    if (decision.kind === 'enter' && decision.messages.length > 0) return { ...decision, startsRequestSeries: hook.newSeries }
+    const runs = decision.kind === 'enter' && decision.messages.length > 0
+    if (runs) return { ...decision, startsRequestSeries: hook.newSeries }
     this.send('ending')
     return decision
   }
@@ -269,11 +284,13 @@ const effects = {
     const { seq, data } = events(session).find(event => event.type === 'user/message') ?? {}
     if (data?.source.kind !== message.source.kind || !session.surface.nodes.includes(seq)) return
     const range = session.header.version < 3 ? { start: seq, end: seq } : { startSeq: seq, endSeq: seq }
-    session.append('user/message', userMessage(message), { surfaceOp: { op: 'replace', ...range }, sourceEventSeqs: [seq] })
+    const replacing = { surfaceOp: { op: 'replace', ...range }, sourceEventSeqs: [seq] }
+    session.append('user/message', userMessage(message), replacing)
   },
   disown({ agent: { session } }, { at: { turn, step, open } }) {
-    const { message: { source: { kind, provider, model } }, stream } = events(session).findLast(event => event.type === 'assistant/message').data
-    const message = { id: randomUUID(), role: 'assistant', content: [{ type: 'text', text: '' }], source: { kind, provider, model } }
+    const { message: last, stream } = events(session).findLast(event => event.type === 'assistant/message').data
+    const source = { kind: last.source.kind, provider: last.source.provider, model: last.source.model }
+    const message = { id: randomUUID(), role: 'assistant', content: [{ type: 'text', text: '' }], source }
     if (!open) session.append('step/start', { turn, step })
     session.append('assistant/message', { turn, step, message, ...stream && { stream: [] } }, { surfaceOp: 'append' })
     if (!open) session.append('step/end', { turn, step })
@@ -286,7 +303,8 @@ const effects = {
   log: ({ mount, agent }, { text }) => mount.ctx.logger.info('%s: %s', agent.session.id, text),
   wake({ agent }) {
     // Only sending wakes the driver, so the last queued message is sent again.
-    const [how, last] = agent.inbox.nextTurn.length > 0 ? ['followup', agent.inbox.nextTurn.at(-1)] : ['steer', agent.inbox.nextStep.at(-1)]
+    const { nextTurn, nextStep } = agent.inbox
+    const [how, last] = nextTurn.length > 0 ? ['followup', nextTurn.at(-1)] : ['steer', nextStep.at(-1)]
     if (last && agent.inbox.remove(last.id)) agent[how](last)
   },
   release(run, { done }) {
@@ -306,7 +324,8 @@ const effects = {
 async function* screen(chunks, hold) {
   const held = [], recorded = [], verdicts = new Set()
   for await (const chunk of chunks) {
-    const { host, recording } = core({ screen: { type: chunk.type, block: chunk.blockType ?? chunk.block?.type, finish: chunk.reason?.kind } })
+    const facts = { type: chunk.type, block: chunk.blockType ?? chunk.block?.type, finish: chunk.reason?.kind }
+    const { host, recording } = core({ screen: facts })
     verdicts.add(recording)
     if (recording !== 'omit') recorded.push(chunk)
     if (host === 'fail') held.length = 0
@@ -325,7 +344,8 @@ async function* screen(chunks, hold) {
  */
 function unlessAborted(promise, signal) {
   signal.throwIfAborted()
-  return Promise.race([promise, new Promise((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)))])
+  const aborted = new Promise((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)))
+  return Promise.race([promise, aborted])
 }
 
 /** @type {(message: Data) => Host} */
@@ -349,20 +369,21 @@ const sent = ({ id, source }) => ({ id, kind: source.kind, plugin: source.plugin
 
 /** @type {Record<string, (data: Host) => Data | string>} */
 const translations = {
-  'agent/inbox/spliced': ({ target, start, removedCount = 0, outcome, inserted }) =>
-    ({ splice: { queue: target, start, removed: removedCount, canceled: outcome === 'canceled', inserted: inserted.map(sent) } }),
+  'agent/inbox/spliced': ({ target: queue, start, removedCount: removed = 0, outcome, inserted }) =>
+    ({ splice: { queue, start, removed, canceled: outcome === 'canceled', inserted: inserted.map(sent) } }),
   'turn/start': ({ turn }) => ({ turnStart: turn }),
   'turn/end': ({ reason }) => ({ turnEnd: reason.kind }),
   'step/start': ({ step }) => ({ stepStart: step }),
   'step/end': () => 'stepEnd',
   'user/message': message => ({ message: sent(message) }),
   'request/header': ({ header }) => ({ request: { tools: 'tools' in header } }),
-  'assistant/message': ({ message: { content } }) =>
-    ({ reply: { empty: content.length === 0, blank: content.every((/** @type {Host} */ block) => block.text?.trim() === '') } }),
+  'assistant/message': (/** @type {{ message: { content: Host[] } }} */ { message: { content } }) =>
+    ({ reply: { empty: content.length === 0, blank: content.every(block => block.text?.trim() === '') } }),
 }
 
 /** @type {(session: Host, end?: number) => (Data | string)[]} */
 function entries(session, end) {
   const inherited = session.inheritedEventCount ?? session.header.seedLength
-  return events(session).slice(0, end).flatMap(({ type, seq, data }) => [translations[type]?.(data) ?? [], seq + 1 === inherited ? 'forked' : []].flat())
+  return events(session).slice(0, end).flatMap(({ type, seq, data }) =>
+    [translations[type]?.(data) ?? [], seq + 1 === inherited ? 'forked' : []].flat())
 }

@@ -5,6 +5,7 @@ import { delimiter } from 'node:path'
 import { loadCore, mountRows, readPreset, warn } from './pristine-loader.mjs'
 
 /** @typedef {import('./pristine-loader.mjs').Host} Host */
+/** @typedef {import('./pristine-loader.mjs').Listener} Listener */
 /** @typedef {{ hide: string, denial: string, context: string, notice?: string }} Offer */
 /** @typedef {{ file?: string, read?: string, run: { argv: string[], timeout: number } }} Need */
 
@@ -31,10 +32,12 @@ async function mountBash(ctx, config) {
   const { settings, warnings } = core({ configure: config })
   warn(ctx, ...warnings)
   const env = Object.fromEntries(Object.entries(process.env).map(([key, value = '']) => [key, value.toWellFormed()]))
-  const facts = { env, path: process.env.PATH?.toWellFormed().split(delimiter) ?? [], answers: /** @type {unknown[]} */ ([]) }
+  const path = process.env.PATH?.toWellFormed().split(delimiter) ?? []
+  const facts = { env, path, answers: /** @type {unknown[]} */ ([]) }
   let selected
   while ('Err' in (selected = core({ select: [settings, facts] }))) {
-    facts.answers.push([selected.Err, await gather(selected.Err).then(bytes => ({ Ok: [...bytes] }), error => ({ Err: error.message }))])
+    const answer = await gather(selected.Err).then(bytes => ({ Ok: [...bytes] }), error => ({ Err: error.message }))
+    facts.answers.push([selected.Err, answer])
   }
   const { bash, unavailable } = selected.Ok
   if (!bash) return unavailable
@@ -67,9 +70,10 @@ function offerOneShell(ctx, { bashMode, inBashMode, otherwise }) {
   /** @type {WeakMap<Host, Offer>} What each agent's latest request was offered. */
   const offered = new WeakMap()
   /** @param {Host} agent */
-  const current = agent => agent && ctx.sandboxPolicy.resolve({ session: agent.session }).mode === bashMode ? inBashMode : otherwise
+  const current = agent =>
+    agent && ctx.sandboxPolicy.resolve({ session: agent.session }).mode === bashMode ? inBashMode : otherwise
   ctx.systemPrompt.context({ name, order: 111, text: (/** @type {Host} */ { agent }) => current(agent).context })
-  ctx.on('system-prompt/assemble', async (/** @type {Host} */ _assembly, /** @type {Host} */ { agent }, /** @type {Host} */ next) => {
+  ctx.on('system-prompt/assemble', /** @type {Listener} */ async (_assembly, { agent }, next) => {
     const offer = current(agent)
     if (agent) offered.set(agent, offer)
     if (agent && offer.notice) {
@@ -79,12 +83,15 @@ function offerOneShell(ctx, { bashMode, inBashMode, otherwise }) {
     const assembly = await next()
     /** @type {(list: Host[], hidden: string) => Host[]} */
     const without = (list, hidden) => list.filter(item => item.name !== hidden)
-    return { ...assembly, tools: without(assembly.tools, offer.hide), sections: without(assembly.sections, `tool:${offer.hide}`) }
+    const sections = without(assembly.sections, `tool:${offer.hide}`)
+    return { ...assembly, sections, tools: without(assembly.tools, offer.hide) }
   })
   // Without a new series, newer hosts keep the old shell declared and add the new one mid-history.
-  ctx.on('agent/pre-step', async (/** @type {Host} */ { agent }, /** @type {Host} */ next) => {
+  ctx.on('agent/pre-step', /** @type {Listener} */ async ({ agent }, next) => {
     const decision = await next()
-    const switched = agent.session.requestHeader()?.tools?.some((/** @type {Host} */ tool) => tool.name === offered.get(agent)?.hide)
+    /** @type {Host[]} */
+    const declared = agent.session.requestHeader()?.tools ?? []
+    const switched = declared.some(tool => tool.name === offered.get(agent)?.hide)
     return switched && decision.kind === 'enter' ? { ...decision, startsRequestSeries: true } : decision
   })
   // A call is judged by what its request was offered, unless the session has been confined since.

@@ -42,6 +42,7 @@ async function register(ctx) {
   })
   const [about, rows] = await Promise.all([read('preset.yml').catch(() => ({})), read('agent.cordis.yml')])
   const ids = rows.map((/** @type {Row} */ row) => row.id)
-  warn(ctx, ...Object.keys(overrides).filter(id => !ids.includes(id)).map(id => `unknown key \`${id}\` is ignored; the keys are ${ids.join(', ')}`))
+  const unknown = Object.keys(overrides).filter(id => !ids.includes(id))
+  warn(ctx, ...unknown.map(id => `unknown key \`${id}\` is ignored; the keys are ${ids.join(', ')}`))
   return ctx.agentPresets.register({ ...about, id: 'pristine', plugins: rows.map(anchor) })
 }

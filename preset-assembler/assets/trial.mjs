@@ -39,7 +39,8 @@ export function apply(ctx, { preset, result }) {
     })
     /** @type {unknown} */ let failure
     agent.ctx.on('agent/error', (/** @type {Host} */ { error }) => { failure = error })
-    agent.followup({ id: randomUUID(), role: 'user', content: [{ type: 'text', text: 'A trial prompt.' }], source: { kind: 'user' } })
+    const content = [{ type: 'text', text: 'A trial prompt.' }]
+    agent.followup({ id: randomUUID(), role: 'user', content, source: { kind: 'user' } })
     await agent.whenIdle()
     await ctx.sessions.flush(agent.session)
     if (failure) throw failure
