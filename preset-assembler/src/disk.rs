@@ -4,8 +4,9 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use tracing::{debug, warn};
+use url::Url;
 
 /// The largest settings file that we read. Real ones have a few kilobytes.
 const TEXT_LIMIT: u64 = 4 << 20;
@@ -21,6 +22,16 @@ pub(crate) fn read_text(path: &Path) -> Result<Option<String>> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     ensure!(!malformed && !text.contains('\0'), "{} is not UTF-8 text; save it as UTF-8 and try again", path.display());
     Ok(Some(if bytes.starts_with("\u{feff}".as_bytes()) { format!("\u{feff}{text}") } else { text.into() }))
+}
+
+/// Whether a file is there in UTF-8, the only encoding that hosts read.
+pub(crate) fn is_utf8(path: &Path) -> bool {
+    fs::read_to_string(path).is_ok()
+}
+
+/// The URL by which a host's row loads a file.
+pub(crate) fn url(path: &Path) -> Result<String> {
+    Url::from_file_path(path).map(Into::into).map_err(|()| anyhow!("{} has no file URL", path.display()))
 }
 
 /// Writes a new file and waits until it is on the disk.

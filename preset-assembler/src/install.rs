@@ -103,7 +103,7 @@ impl Plan {
         let mut files = preset::all();
         let is_current = |file: &Emitted| match (file.editable, fs::read_link(folder.join(file.name)), &plan.source) {
             // An upgrade also mends settings that are saved in an encoding that hosts cannot read.
-            (true, ..) if options.upgrade => fs::read_to_string(folder.join(file.name)).is_ok(),
+            (true, ..) if options.upgrade => disk::is_utf8(&folder.join(file.name)),
             (true, ..) => folder.join(file.name).is_file(),
             (_, target, Some(source)) => target.is_ok_and(|target| target == source.join(file.name)),
             (_, target, None) => file.is_in(&folder) && !(options.upgrade && target.is_ok()),

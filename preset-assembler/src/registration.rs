@@ -2,9 +2,8 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use serde_json::Value;
-use url::Url;
 
 use crate::home::Home;
 use crate::yaml::{List, flow};
@@ -26,9 +25,8 @@ pub(crate) struct Patch {
 
 impl Patch {
     pub(crate) fn read(home: &Home) -> Result<Self> {
-        let module = home.preset().join(preset::REGISTER);
-        let url = Url::from_file_path(&module).map_err(|()| anyhow!("{} has no file URL", module.display()))?;
-        Ok(Self { list: List::read(&home.patch())?, path: home.patch(), url: url.into() })
+        let url = disk::url(&home.preset().join(preset::REGISTER))?;
+        Ok(Self { list: List::read(&home.patch())?, path: home.patch(), url })
     }
 
     /// The module that each of our rows names.
@@ -39,7 +37,7 @@ impl Patch {
 
     /// Whether it registers this home's preset, once, in an encoding that the host reads.
     pub(crate) fn is_current(&self) -> bool {
-        self.registered() == [self.url.as_str()] && std::fs::read_to_string(&self.path).is_ok()
+        self.registered() == [self.url.as_str()] && disk::is_utf8(&self.path)
     }
 
     /// The file with our row in it once.
@@ -92,6 +90,7 @@ impl Patch {
     }
 }
 
-fn inserted(row: &Value) -> &[Value] {
+/// The rows that a patch row inserts.
+pub(crate) fn inserted(row: &Value) -> &[Value] {
     row["insert"].as_array().map_or(&[], Vec::as_slice)
 }

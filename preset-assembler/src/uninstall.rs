@@ -102,7 +102,7 @@ fn default_set_in(home: &Home) -> Option<PathBuf> {
         return Some(settings);
     }
     home.profiles().map(|profile| profile.join(PATCH)).chain([home.patch()]).find(|patch| {
-        let rows = List::read(patch).ok().flatten().map(|list| list.rows()).unwrap_or_default();
+        let rows = List::rows_in(patch);
         let mut registries =
             rows.iter().filter(|row| row["id"] == "agent-presets" || row["id"] == "agent-preset-registry");
         registries

@@ -10,7 +10,7 @@ use super::{Outcome, Report, shell};
 use crate::disk;
 use crate::home::{Home, PATCH};
 use crate::preset::{self, COMPOSITION, ID, PACKAGE, PLUGINS, VERSION};
-use crate::registration::Patch;
+use crate::registration::{self, Patch};
 use crate::yaml::{self, List};
 
 const INSTALL: &str = "run `pristine install`";
@@ -105,10 +105,10 @@ fn registration(home: &Home, installed: bool, bundled: bool, report: &mut Report
     };
     let shown = patch.path.display();
     let is_another = |row: &Value| row["name"] == "@deepseek-ai/dsh-agent-preset" && row["config"]["id"] == ID;
-    let is_copy = |row: &Value| row["id"] == crate::registration::ID;
+    let is_copy = |row: &Value| row["id"] == registration::ID;
     for path in [home.path().join("profiles/web").join(PATCH), home.patch()] {
-        let patches = List::read(&path).ok().flatten().map(|list| list.rows()).unwrap_or_default();
-        let mut inserted = patches.iter().filter_map(|row| row["insert"].as_array()).flatten();
+        let patches = List::rows_in(&path);
+        let mut inserted = patches.iter().flat_map(registration::inserted);
         if let Some(row) = inserted
             .find(|row| is_another(row) || (is_copy(row) && path != patch.path))
             .filter(|_| installed || bundled)
@@ -121,7 +121,7 @@ fn registration(home: &Home, installed: bool, bundled: bool, report: &mut Report
         [_] if patch.is_current() => report.ok(name, format!("one row in {shown}")),
         [] if bundled && !installed => report.ok(name, "the bundle in the web profile"),
         [] => report.fail(name, format!("{shown} {NO_ROW}"), INSTALL),
-        [_] if fs::read_to_string(&patch.path).is_err() => {
+        [_] if !disk::is_utf8(&patch.path) => {
             report.fail(name, format!("{shown} is UTF-16, which dsh cannot read"), INSTALL);
         }
         [other] => report.fail(name, format!("the row in {shown} points elsewhere: {other}"), INSTALL),
@@ -132,7 +132,7 @@ fn registration(home: &Home, installed: bool, bundled: bool, report: &mut Report
 fn settings(path: &Path, report: &mut Report) {
     let name = "settings";
     let rows = match List::read(path) {
-        Ok(_) if fs::read_to_string(path).is_err() => {
+        Ok(_) if !disk::is_utf8(path) => {
             return report.fail(name, format!("{} is UTF-16, which dsh cannot read", path.display()), UPGRADE);
         }
         Ok(list) => list.map(|list| list.rows()).unwrap_or_default(),
@@ -144,9 +144,10 @@ fn settings(path: &Path, report: &mut Report) {
         let Some(row) = rows::find(&rows, &|row| row["id"] == plugin.id) else { continue };
         let mut config = row["config"].clone();
         if let Some(keys) = config.as_object_mut() {
+            let defaults = defaults(plugin.row);
             summary.extend(
                 keys.iter()
-                    .filter(|(key, value)| default(plugin.row, key) != **value)
+                    .filter(|(key, value)| defaults[key.as_str()] != **value)
                     .map(|(key, value)| format!("{key}: {}", yaml::flow(value))),
             );
             // Only the host can evaluate `!!js`. The trial session reports on those values.
@@ -164,6 +165,6 @@ fn settings(path: &Path, report: &mut Report) {
     }
 }
 
-fn default(row: &str, key: &str) -> Value {
-    List::parse(row).map(|list| list.rows()[0]["config"][key].clone()).unwrap_or_default()
+fn defaults(row: &str) -> Value {
+    List::parse(row).map(|list| list.rows()[0]["config"].clone()).unwrap_or_default()
 }

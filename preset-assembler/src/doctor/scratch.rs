@@ -12,7 +12,8 @@ use crate::disk;
 use crate::home::{Home, PATCH};
 
 /// What decides how a session is composed. Sessions, credentials and stores are left behind.
-const CONFIGURATION: [&str; 6] = [PATCH, "settings.yaml", "AGENTS.md", "skills", ".agent-presets", "profiles/web"];
+const CONFIGURATION: [&str; 7] =
+    [PATCH, "settings.yaml", "AGENTS.md", "skills", "plugins", ".agent-presets", "profiles/web"];
 
 /// What a patch's rows may load from beside it.
 const MODULES: [&str; 3] = ["mjs", "js", "cjs"];
@@ -24,7 +25,7 @@ pub(super) fn copy_configuration(home: &Home, to: &Path) -> Result<()> {
         .iter()
         .map(Path::new)
         .filter(|name| MODULES.iter().any(|module| name.extension() == Some(module.as_ref())));
-    let mut parts = CONFIGURATION.iter().map(Path::new).chain(modules).chain([Path::new("plugins")]);
+    let mut parts = CONFIGURATION.iter().map(Path::new).chain(modules);
     parts.try_for_each(|part| mirror(&home.path().join(part), &to.join(part), 0))
 }
 

@@ -6,10 +6,9 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use url::Url;
 
 use super::Report;
 use super::scratch::{Running, copy_configuration};
@@ -57,13 +56,12 @@ fn attempt(dsh: &Path, home: &Home, report: &mut Report) -> Result<()> {
     disk::create_folder(&path("project/.git"))?;
     fs::write(path("project/AGENTS.md"), "These project rules must wait for request 2.\n")?;
     fs::write(path("trial.mjs"), include_str!("../../assets/trial.mjs"))?;
-    let module =
-        Url::from_file_path(path("trial.mjs")).map_err(|()| anyhow!("the temporary folder has no file URL"))?;
+    let module = disk::url(&path("trial.mjs"))?;
     // The user's patches may have moved these two stores to folders of their own.
     let patch = json!([
         {"id": "session-persistence-jsonl", "config": {"root": path("sessions")}},
         {"id": "storage-json", "config": {"root": path("storages")}},
-        {"insert": [{"id": "pristine-trial", "name": module.as_str(), "config": {"preset": preset::ID, "result": path("result")}}]},
+        {"insert": [{"id": "pristine-trial", "name": module, "config": {"preset": preset::ID, "result": path("result")}}]},
     ]);
     fs::write(path("trial.patch.yml"), patch.to_string())?;
 

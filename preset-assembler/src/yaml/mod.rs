@@ -31,6 +31,11 @@ impl List {
         disk::read_text(path)?.map(parse).transpose()
     }
 
+    /// The rows of a file that is only being searched. One that is absent or broken has none.
+    pub(crate) fn rows_in(path: &Path) -> Vec<Value> {
+        Self::read(path).ok().flatten().map(|list| list.rows()).unwrap_or_default()
+    }
+
     pub(crate) fn parse(text: &str) -> Result<Self> {
         let root = parse::document(text)?;
         if root.as_ref().is_some_and(|root| !matches!(root.kind, Kind::List { .. })) {
