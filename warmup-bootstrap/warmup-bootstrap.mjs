@@ -204,7 +204,7 @@ class WarmupRun {
     messages.sort((/** @type {Host} */ a, /** @type {Host} */ b) => hook.order.indexOf(a.id) - hook.order.indexOf(b.id))
     const decision = await next()
     const runs = decision.kind === 'enter' && decision.messages.length > 0
-    if (runs) return { ...decision, startsRequestSeries: hook.newSeries }
+    if (runs) return { ...decision, startsRequestSeries: true }
     this.send('ending')
     return decision
   }

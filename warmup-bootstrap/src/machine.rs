@@ -153,13 +153,9 @@ impl Run {
                 state
             }
             (State::Warming { .. } | State::Answering, Event::Step { ids, .. }) => self.answer(ids),
-            (State::Answering, Event::Ending {}) => {
-                self.disown();
-                State::Answering
-            }
-            // The real turn has claimed the prompt, and broke before its first step.
-            (State::Warming { .. }, Event::Ending {})
-                if self.log.claims.iter().any(|claim| claim.place == Place::InHand) =>
+            // With input in hand, the real turn has begun even if it broke before its first step.
+            (state @ (State::Warming { .. } | State::Answering), Event::Ending {})
+                if state == State::Answering || self.log.claims.iter().any(|claim| claim.place == Place::InHand) =>
             {
                 self.disown();
                 State::Answering
@@ -247,7 +243,7 @@ impl Run {
         }
         self.retract();
         let order = self.log.ids(|claim| claim.place == Place::InHand);
-        self.plan.hook = Some(Hook::Proceed { order, new_series: true });
+        self.plan.hook = Some(Hook::Proceed { order });
         State::Answering
     }
 
@@ -334,7 +330,7 @@ impl Run {
         let give_up = vec![self.retraction(), Effect::Release { done: true }];
         OnTrap {
             stream: Plan { effects: vec![], hook: Some(Hook::Silence) },
-            step: Plan { effects: give_up.clone(), hook: Some(Hook::Proceed { order: vec![], new_series: true }) },
+            step: Plan { effects: give_up.clone(), hook: Some(Hook::Proceed { order: vec![] }) },
             idle: Plan { effects: [give_up, vec![Effect::Wake]].concat(), hook: None },
             ending: Plan::default(),
             request_failed: Plan::default(),

@@ -35,7 +35,7 @@ pub(crate) enum Effect {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase", rename_all_fields = "camelCase", tag = "do")]
+#[serde(rename_all = "camelCase", tag = "do")]
 pub(crate) enum Hook {
     /// To a claim: a warmup may follow. If `probe`, ask the host's routing which model it would use.
     Prepare { probe: bool },
@@ -43,8 +43,8 @@ pub(crate) enum Hook {
     Purify { system: &'static str, message: Message },
     /// To a step: end the turn without a request.
     EndTurn,
-    /// To a step: run it with its messages in this order. `new_series` makes it declare its tools afresh.
-    Proceed { order: Vec<Id>, new_series: bool },
+    /// To a step: run it with its messages in this order, and have it declare its tools afresh.
+    Proceed { order: Vec<Id> },
     /// To the warmup's stream: ask the model. `hold` keeps the reply back until it is whole.
     Ask { hold: bool, reuse: Option<Reuse> },
     /// To the warmup's stream: finish at once, with no content.

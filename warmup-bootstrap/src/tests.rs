@@ -165,7 +165,7 @@ impl Host {
                 match self.report(Event::Step { step, ids: ids.clone() }) {
                     Some(Hook::EndTurn) if step == 1 => return Err(Halt::Ended("completed")),
                     Some(Hook::EndTurn) => return Ok(()),
-                    Some(Hook::Proceed { order, .. }) => {
+                    Some(Hook::Proceed { order }) => {
                         ids.sort_by_key(|id| order.iter().position(|other| other == id));
                     }
                     _ => {}
