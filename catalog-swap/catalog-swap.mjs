@@ -1,11 +1,9 @@
 // Reads the host's presets, and mounts the rows that the wasm derives from them.
 import { existsSync } from 'node:fs'
-import { pathToFileURL } from 'node:url'
-import { loadCore, mountRows, readPreset, warn } from './pristine-loader.mjs'
+import { loadCore, mountRows, readPresets, warn } from './pristine-loader.mjs'
 
 /** @typedef {import('./pristine-loader.mjs').Host} Host */
 /** @typedef {import('./pristine-loader.mjs').Row} Row */
-/** @typedef {Awaited<ReturnType<typeof readPreset>>} Preset */
 /** @typedef {import('./pristine-loader.mjs').Listener} Listener */
 /** @typedef {{ row: Row, instead?: Row }} Part */
 /** @typedef {{ parts: Part[], hiddenSections: string[], warnings: string[], baseUrl?: string }} Catalog */
@@ -20,13 +18,7 @@ const core = loadCore(import.meta.url)
  * @param {unknown} config
  */
 export async function apply(ctx, config = null) {
-  const [standard, minimal] = await Promise.all(['standard', 'minimal'].map(id => readPreset(ctx, id)))
-  /** @type {Catalog} */
-  const { parts, hiddenSections, warnings, baseUrl } = await derive(ctx, config, standard, minimal).catch(error => ({
-    parts: 'Ok' in standard ? standard.Ok.map(row => ({ row })) : [],
-    hiddenSections: [],
-    warnings: [`mounting Standard as it is, because the core failed: ${error}`],
-  }))
+  const { parts, hiddenSections, warnings, baseUrl } = await derive(ctx, config)
   warn(ctx, ...warnings)
 
   const scope = baseUrl ? ctx.extend({ baseUrl }) : ctx
@@ -51,25 +43,18 @@ export async function apply(ctx, config = null) {
 /**
  * @param {Host} ctx
  * @param {unknown} config
- * @param {Preset} standard
- * @param {Preset} minimal
  * @returns {Promise<Catalog>}
  */
-async function derive(ctx, config, standard, minimal) {
-  const { settings, warnings } = core({ configure: config })
-  const presets = ctx.agentPresets
-  const custom = settings.base !== 'standard'
-  // Only hosts without `register` keep presets in folders.
-  const found = custom && !presets.register && await presets.resolve(settings.base).catch(() => {})
-  const baseUrl = found ? new URL('.', pathToFileURL(found.path)).href : undefined
-  const catalog = core({ derive: {
-    settings,
-    base: custom ? await readPreset(ctx, settings.base) : standard,
-    baseFolder: baseUrl,
-    standard,
-    minimal,
-    taken: Object.keys(ctx.fiber.entry.parent.tree.store),
-    hasBinBash: existsSync('/bin/bash'),
-  } })
-  return { ...catalog, baseUrl, warnings: [...warnings, ...catalog.warnings] }
+async function derive(ctx, config) {
+  try {
+    const { settings, warnings } = core({ configure: config })
+    warn(ctx, ...warnings)
+    const presets = await readPresets(ctx, settings.base, 'standard', 'minimal')
+    const taken = Object.keys(ctx.fiber.entry.parent.tree.store)
+    return core({ derive: { settings, presets, taken, hasBinBash: existsSync('/bin/bash') } })
+  } catch (error) {
+    const { standard } = await readPresets(ctx, 'standard')
+    const parts = 'Ok' in standard ? standard.Ok.rows.map(row => ({ row })) : []
+    return { parts, hiddenSections: [], warnings: [`mounting Standard as it is, because the core failed: ${error}`] }
+  }
 }

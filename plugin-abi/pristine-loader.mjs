@@ -1,9 +1,11 @@
 // What every Pristine shim loads with: its wasm core, and the host's plugin rows.
 import { readFileSync } from 'node:fs'
+import { pathToFileURL } from 'node:url'
 
 /** @typedef {any} Host An object of the host. Its shape varies by release, and a preset imports no host package. */
 /** @typedef {(...hostArguments: Host[]) => Promise<Host>} Listener */
 /** @typedef {Record<string, any>} Row A plugin row, with `!!js` values as `{ __jsExpr }`. */
+/** @typedef {{ rows: Row[], folder?: string }} Preset */
 /** @typedef {{ memory: WebAssembly.Memory, buffer(length: number): number, call(): number }} Exports */
 
 /**
@@ -57,21 +59,30 @@ export async function parseYaml(ctx, text) {
 }
 
 /**
- * Reads another preset of the running host.
+ * Reads other presets of the running host.
  * @param {Host} ctx
- * @param {string} id
- * @returns {Promise<{ Ok: Row[] } | { Err: string }>}
+ * @param {string[]} ids
+ * @returns {Promise<Record<string, { Ok: Preset } | { Err: string }>>}
  */
-export async function readPreset(ctx, id) {
-  // Only register.mjs sets this. The loader does not wait for its rows, so they can wait for the loader.
-  if (ctx.fiber.entry.options.afterBoot) await ctx.get('loader').await()
-  try {
-    const presets = ctx.get('agentPresets')
-    const text = presets.readDocument ? (await presets.readDocument(id)).content : await presets.read(id)
-    return { Ok: [...await parseYaml(ctx, text)] }
-  } catch (error) {
-    return { Err: String(error) }
+export async function readPresets(ctx, ...ids) {
+  const presets = ctx.get('agentPresets')
+  /** @type {Promise<Host[]> | undefined} */ let listed
+  /** @param {string} id */
+  const open = async id => {
+    if (presets.register) return { text: (await presets.readDocument(id)).content }
+    // Hosts that keep presets in folders parse all of them to find one, so they are asked once.
+    listed ??= presets.list()
+    const { path } = (await listed)?.find(preset => preset.id === id) ?? await presets.resolve(id)
+    return { text: readFileSync(path, 'utf8'), folder: new URL('.', pathToFileURL(path)).href }
   }
+  /** @param {string} id */
+  const read = async id => {
+    const { text, folder } = await despiteBoot(ctx, () => open(id))
+    return { Ok: { rows: [...await parseYaml(ctx, text)], folder } }
+  }
+  const unique = [...new Set(ids)]
+  const results = await Promise.all(unique.map(id => read(id).catch(error => ({ Err: String(error) }))))
+  return Object.fromEntries(unique.map((id, at) => [id, results[at]]))
 }
 
 /**
@@ -82,29 +93,46 @@ export async function readPreset(ctx, id) {
  */
 export async function mountRows(ctx, ...rows) {
   const loader = ctx.get('loader')
-  const { tree } = ctx.fiber.entry.parent
-  /** @param {Row} options */
-  const audit = async options => {
-    const { disabled, fiber } = tree.store[options.id] ?? {}
-    if (disabled) return
-    if (!fiber) {
-      await tree.import(options.name) // Repeats the error that the host only logged.
-      throw new Error(`${options.name} did not start`)
+  const { options: { detached }, parent: { tree } } = ctx.fiber.entry
+  // A row that the loader waits for cannot wait for a service, so it leaves that check to the host.
+  const tooEarly = () => !detached && ctx.get('agentPresets').register && loader.getTasks().length > 0
+  /** @param {Row[]} list */
+  const audit = async list => {
+    for (const { id, name, group, config } of list) {
+      const { disabled, fiber } = tree.store[id] ?? {}
+      if (disabled) continue
+      if (!fiber) {
+        await tree.import(name) // Repeats the error that the host only logged.
+        throw new Error(`${name} did not start`)
+      }
+      await fiber.await()
+      const missing = Object.keys(fiber.inject).filter(service => fiber.ctx.get(service) === undefined)
+      if (missing.length > 0 && !tooEarly()) throw new Error(`${name} needs ${missing.join(', ')}`)
+      if (group) await audit(config)
     }
-    await fiber.await()
-    const missing = Object.keys(fiber.inject).filter(service => fiber.ctx.get(service) === undefined)
-    // Hosts that mount presets while they boot may not have started every service yet.
-    const booting = ctx.get('agentPresets').register && loader.getTasks().length > 0
-    if (missing.length > 0 && !booting) throw new Error(`${options.name} needs ${missing.join(', ')}`)
-    if (options.group) for (const member of options.config) await audit(member)
   }
   const copies = structuredClone(rows) // The loader writes to the rows that it is given.
   const group = ctx.plugin(loader.builtins.group, copies)
   try {
     await group.await()
-    for (const row of copies) await audit(row)
+    await despiteBoot(ctx, () => audit(copies))
   } catch (error) {
     await group.dispose()
     return String(error).replace(/\s+/g, ' ')
   }
+}
+
+/**
+ * Tries again once the host has booted, since what was missing may have been on its way. Only the rows that
+ * register.mjs marks `detached` can: the loader waits for any other row, and each would wait for the other.
+ * @template T
+ * @param {Host} ctx
+ * @param {() => Promise<T>} attempt
+ */
+async function despiteBoot(ctx, attempt) {
+  if (!ctx.fiber.entry.options.detached) return attempt()
+  return attempt().catch(async () => {
+    await ctx.get('loader').await()
+    return attempt()
+  })
 }

@@ -2,11 +2,11 @@
 import { execFile } from 'node:child_process'
 import { readFile, stat } from 'node:fs/promises'
 import { delimiter } from 'node:path'
-import { loadCore, mountRows, readPreset, warn } from './pristine-loader.mjs'
+import { loadCore, mountRows, readPresets, warn } from './pristine-loader.mjs'
 
 /** @typedef {import('./pristine-loader.mjs').Host} Host */
 /** @typedef {import('./pristine-loader.mjs').Listener} Listener */
-/** @typedef {{ hide: string, denial: string, context: string, notice?: string }} Offer */
+/** @typedef {{ hide: string, denial: string, atOnce: boolean, context: string, notice?: string }} Offer */
 /** @typedef {{ file?: string, read?: string, run: { argv: string[], timeout: number } }} Need */
 
 export const name = 'windows-shell'
@@ -41,7 +41,9 @@ async function mountBash(ctx, config) {
   }
   const { bash, unavailable } = selected.Ok
   if (!bash) return unavailable
-  const { Ok: plan, Err: lacking } = core({ mount: [bash, await readPreset(ctx, 'minimal')] })
+  const { minimal } = await readPresets(ctx, 'minimal')
+  if ('Err' in minimal) return minimal.Err
+  const { Ok: plan, Err: lacking } = core({ mount: [bash, minimal.Ok.rows] })
   const failure = lacking ?? await mountRows(ctx, plan.row)
   if (failure) return failure
   if (bash.wslenv) process.env.WSLENV = bash.wslenv
@@ -94,9 +96,9 @@ function offerOneShell(ctx, { bashMode, inBashMode, otherwise }) {
     const switched = declared.some(tool => tool.name === offered.get(agent)?.hide)
     return switched && decision.kind === 'enter' ? { ...decision, startsRequestSeries: true } : decision
   })
-  // A call is judged by what its request was offered, unless the session has been confined since.
   ctx.tools.guard((/** @type {Host} */ { agent, name }) => {
     const now = current(agent)
-    return [offered.get(agent) ?? now, now === otherwise ? now : undefined].find(offer => offer?.hide === name)?.denial
+    const binding = [offered.get(agent) ?? now, ...now.atOnce ? [now] : []]
+    return binding.find(offer => offer.hide === name)?.denial
   })
 }

@@ -1,5 +1,7 @@
 //! The derivation.
 
+use std::collections::BTreeMap;
+
 use plugin_abi::rows::{self, PERSISTENT_BASH, TERMINAL};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -21,22 +23,23 @@ const REPLACED_SECTIONS: &[&str] = &[
     "tool:subagent", "tool:subagent:depth", "tool:subagent_fork", "tool:subagent_fork:depth",
 ];
 
-/// A preset's rows, or why the host could not give them.
-type Preset = Result<Vec<Value>, String>;
-
 /// What the shim found on the host.
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Facts {
     settings: Settings,
-    base: Preset,
-    /// The URL of the base's folder with its closing slash, on hosts that keep presets in folders.
-    base_folder: Option<String>,
-    standard: Preset,
-    minimal: Preset,
+    /// The base, Standard and Minimal by id, or why the host could not give them.
+    presets: BTreeMap<String, Result<Preset, String>>,
     /// The ids of the rows beside ours. The host keeps one row per id, and the user's own wins.
     taken: Vec<String>,
     has_bin_bash: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+struct Preset {
+    rows: Vec<Value>,
+    /// The URL of its folder with the closing slash, on hosts that keep presets in folders.
+    folder: Option<String>,
 }
 
 /// What to mount.
@@ -44,6 +47,8 @@ pub struct Facts {
 #[serde(rename_all = "camelCase")]
 pub struct Catalog {
     pub(crate) parts: Vec<Part>,
+    /// What the rows' `!!js` values know as `baseUrl`.
+    pub(crate) base_url: Option<String>,
     pub(crate) hidden_sections: &'static [&'static str],
     pub(crate) warnings: Vec<String>,
 }
@@ -55,16 +60,16 @@ pub(crate) struct Part {
     pub(crate) instead: Option<Value>,
 }
 
-pub(crate) fn derive(Facts { settings, base, base_folder, standard, minimal, taken, has_bin_bash }: Facts) -> Catalog {
+pub(crate) fn derive(Facts { settings, presets, taken, has_bin_bash }: Facts) -> Catalog {
     let mut catalog = Catalog::default();
-    let base = match usable(base) {
-        Ok(base) => anchored(base, base_folder.as_deref()),
-        Err(why) => {
-            catalog.warnings.push(format!("`base` {} is unusable ({why}); using standard", settings.base));
-            standard.unwrap_or_default()
-        }
-    };
-    let minimal = minimal.unwrap_or_default();
+    let preset = |id: &str| presets.get(id).cloned().unwrap_or_else(|| Err("it was not read".into()));
+    let Preset { rows: base, folder } = preset(&settings.base).and_then(usable).unwrap_or_else(|why| {
+        catalog.warnings.push(format!("`base` {} is unusable ({why}); using standard", settings.base));
+        preset("standard").unwrap_or_default()
+    });
+    let base = anchored(base, folder.as_deref());
+    catalog.base_url = folder;
+    let minimal = preset("minimal").unwrap_or_default().rows;
     for id in
         settings.without.iter().filter(|id| *id != EDITOR_ID && rows::find(&base, &|row| row["id"] == **id).is_none())
     {
@@ -130,12 +135,11 @@ impl Catalog {
     }
 }
 
-fn usable(base: Preset) -> Preset {
-    let rows = base?;
+fn usable(base: Preset) -> Result<Preset, String> {
     let is_us = |row: &Value| row["name"].as_str().is_some_and(|name| name.ends_with("/catalog-swap.mjs"));
-    match rows::find(&rows, &is_us) {
+    match rows::find(&base.rows, &is_us) {
         Some(_) => Err("it runs catalog-swap itself".into()),
-        None if rows.iter().all(Value::is_object) => Ok(rows),
+        None if base.rows.iter().all(Value::is_object) => Ok(base),
         None => Err("it is not a list of rows".into()),
     }
 }

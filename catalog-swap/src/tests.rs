@@ -25,15 +25,22 @@ fn minimal() -> Value {
     ])
 }
 
-/// Derives with these settings, and with these facts in place of the usual ones.
+/// Derives with these settings, and with these facts or presets in place of the usual ones.
 fn catalog(config: Value, changed: Value) -> Catalog {
     let mut facts = json!({
         "settings": Settings::resolve(config).settings,
-        "base": {"Ok": standard()}, "standard": {"Ok": standard()}, "minimal": {"Ok": minimal()},
+        "presets": {"standard": found(standard()), "minimal": found(minimal())},
         "taken": [], "hasBinBash": true,
     });
-    changed.as_object().unwrap().iter().for_each(|(key, value)| facts[key] = value.clone());
+    for (key, value) in changed.as_object().unwrap() {
+        let owner = if facts.get(key).is_some() { &mut facts } else { &mut facts["presets"] };
+        owner[key] = value.clone();
+    }
     derive(serde_json::from_value(facts).unwrap())
+}
+
+fn found(rows: Value) -> Value {
+    json!({"Ok": {"rows": rows}})
 }
 
 fn mounted(catalog: &Catalog) -> Vec<Value> {
@@ -79,9 +86,10 @@ fn a_host_without_minimal_keeps_standards_parts() {
 
 #[test]
 fn an_unusable_base_gives_way_to_standard() {
-    for base in [json!({"Err": "unknown"}), json!({"Ok": [{"name": "./catalog-swap.mjs"}]}), json!({"Ok": ["text"]})] {
-        let catalog = catalog(json!({"base": "other"}), json!({"base": base}));
-        assert_eq!((catalog.parts.len(), catalog.warnings.len()), (5, 1));
+    let itself = json!({"Ok": {"rows": [{"name": "./catalog-swap.mjs"}], "folder": "file:///other/"}});
+    for base in [json!({"Err": "unknown"}), itself, found(json!(["text"]))] {
+        let catalog = catalog(json!({"base": "other"}), json!({"other": base}));
+        assert_eq!((catalog.parts.len(), catalog.warnings.len(), catalog.base_url), (5, 1, None));
     }
 }
 
@@ -90,13 +98,16 @@ fn no_id_is_mounted_twice() {
     let catalog_with = |changed| catalog(Value::Null, changed);
     assert_eq!(ids(&catalog_with(json!({"taken": ["new", "tool-bash", "str-replace-editor"]}))), ["persona", "group"]);
     assert!(ids(&catalog_with(json!({"taken": ["terminal"]}))).contains(&"tool-bash"));
-    let clashing = catalog_with(json!({"base": {"Ok": [{"id": "shell", "name": "other"}, standard()[1]]}}));
+    let clashing = catalog_with(json!({"standard": found(json!([{"id": "shell", "name": "other"}, standard()[1]]))}));
     assert_eq!(ids(&clashing), ["shell", "minimal-shell", "str-replace-editor"]);
 }
 
 #[test]
 fn files_and_bash_are_found_where_they_are() {
-    let rows = mounted(&catalog(Value::Null, json!({"baseFolder": "file:///base/", "hasBinBash": false})));
+    let base = json!({"Ok": {"rows": standard(), "folder": "file:///base/"}});
+    let catalog = catalog(json!({"base": "other"}), json!({"other": base, "hasBinBash": false}));
+    let rows = mounted(&catalog);
+    assert_eq!(catalog.base_url.unwrap(), "file:///base/");
     assert!(rows::named(&rows, "file:///base/./b.mjs").is_some());
     assert_eq!(rows::named(&rows, TERMINAL).unwrap()["config"]["shellPath"], "bash");
 }

@@ -14,7 +14,7 @@ export const name = 'register'
 export function apply(ctx) {
   ctx.inject(['agentPresets'], (/** @type {Host} */ scope) => {
     if (!scope.agentPresets.register) return
-    // Never awaited: the preset's rows wait for the loader, so the loader must not wait for them.
+    // Never awaited: the preset's rows may wait for the loader, so the loader must not wait for them.
     const registered = register(scope).catch(error => warn(ctx, `the preset is not registered: ${error}`))
     scope.effect(() => () => void registered.then(unregister => unregister?.()))
   })
@@ -37,7 +37,7 @@ async function register(ctx) {
   const anchor = row => ({
     ...row,
     name: row.name?.startsWith('.') ? new URL(row.name, here).href : row.name,
-    ...row.group ? { config: row.config.map(anchor) } : { afterBoot: true },
+    ...row.group ? { config: row.config.map(anchor) } : { detached: true },
     ...overrides[row.id] && { config: { ...row.config, ...overrides[row.id] } },
   })
   const [about, rows] = await Promise.all([read('preset.yml').catch(() => ({})), read('agent.cordis.yml')])

@@ -31,7 +31,7 @@ pub enum Request {
     /// Choose a shell, or name a missing fact.
     Select(Settings, Facts),
     /// Plan the mount of a chosen bash, given the host's Minimal.
-    Mount(Bash, Result<Vec<Value>, String>),
+    Mount(Bash, Vec<Value>),
 }
 
 /// The answer to the [`Request`] of the same position.
@@ -49,6 +49,6 @@ pub fn answer(request: Request) -> Answer {
     match request {
         Request::Configure(config) => Answer::Configured(Settings::resolve(config)),
         Request::Select(settings, facts) => Answer::Selected(select(&settings, &facts)),
-        Request::Mount(bash, minimal) => Answer::Planned(minimal.and_then(|minimal| mount::plan(&bash, &minimal))),
+        Request::Mount(bash, minimal) => Answer::Planned(mount::plan(&bash, &minimal)),
     }
 }

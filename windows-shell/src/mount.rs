@@ -19,11 +19,14 @@ pub struct Mount {
 
 /// What a request gets.
 #[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
 struct Offer {
     /// The shell tool to hide and deny.
     hide: &'static str,
     /// The result of calling that tool all the same.
     denial: &'static str,
+    /// Whether the denial also binds calls from a request that was made before the mode changed.
+    at_once: bool,
     /// Runtime context for the model.
     context: &'static str,
     /// What to tell the user, once.
@@ -57,13 +60,14 @@ pub(crate) fn plan(bash: &Bash, minimal: &[Value]) -> Result<Mount, String> {
         in_bash_mode: Offer {
             hide: "pwsh",
             denial: "The shell is bash in Full access. Use the bash tool.",
+            at_once: false,
             context: match wsl {
                 true => r"The bash tool runs in WSL, where C:\x is /mnt/c/x. Every other tool takes Windows paths.",
                 false => "The bash tool runs Git Bash. Paths written like C:/folder/file work in every tool.",
             },
             notice: None,
         },
-        otherwise: Offer { hide: "bash", denial: CONFINED, context: CONFINED, notice: Some(CONFINED) },
+        otherwise: Offer { hide: "bash", denial: CONFINED, at_once: true, context: CONFINED, notice: Some(CONFINED) },
     })
 }
 
