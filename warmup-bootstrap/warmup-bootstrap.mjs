@@ -214,26 +214,23 @@ class WarmupRun {
    * @param {() => AsyncIterable<Host>} next
    * @returns {AsyncGenerator<Host, unknown, undefined>}
    */
-  async *stream(options, next) {
-    const hook = this.send('stream', route(options))
-    if (hook?.do !== 'ask') return yield { type: 'finish', reason: { kind: 'stop' } }
-    const { reuse, hold } = hook
-    if (!reuse) return yield* screen(next(), hold)
+  async *stream(options, next, waits = 0) {
     const { replies } = this.mount
-    for (let waits = 0; replies.has(reuse.key) && waits < reuse.patience; waits++) {
-      const chunks = await unlessAborted(replies.get(reuse.key), options.signal)
-      if (!chunks) continue
-      this.carryOut(reuse.effects)
-      return yield* chunks
+    const hook = this.send('stream', { route: route(options), recordings: [...replies.keys()], waits })
+    if (hook?.do === 'replay') {
+      const chunks = await unlessAborted(replies.get(hook.key), options.signal)
+      if (chunks) this.carryOut(hook.effects)
+      return yield* chunks ?? this.stream(options, next, waits + 1)
     }
-    if (replies.has(reuse.key)) return yield* screen(next(), hold)
+    if (hook?.do !== 'ask') return yield { type: 'finish', reason: { kind: 'stop' } }
+    if (!hook.record) return yield* screen(next(), hook.hold)
     const { promise, resolve } = Promise.withResolvers()
-    replies.set(reuse.key, promise)
+    replies.set(hook.record, promise)
     let chunks
     try {
-      chunks = yield* screen(next(), hold)
+      chunks = yield* screen(next(), hook.hold)
     } finally {
-      if (!chunks) replies.delete(reuse.key)
+      if (!chunks) replies.delete(hook.record)
       resolve(chunks)
     }
   }
@@ -322,18 +319,19 @@ const effects = {
  * @returns {AsyncGenerator<Host, Host[] | undefined>}
  */
 async function* screen(chunks, hold) {
-  const held = [], recorded = [], verdicts = new Set()
+  const held = [], recorded = []
+  let soFar
   for await (const chunk of chunks) {
     const facts = { type: chunk.type, block: chunk.blockType ?? chunk.block?.type, finish: chunk.reason?.kind }
-    const { host, recording } = core({ screen: facts })
-    verdicts.add(recording)
-    if (recording !== 'omit') recorded.push(chunk)
+    const { host, record, recording } = core({ screen: { ...facts, soFar } })
+    soFar = recording
+    if (record) recorded.push(chunk)
     if (host === 'fail') held.length = 0
     if (host !== 'drop') held.push(host === 'stop' ? { ...chunk, reason: { kind: 'stop' } } : chunk)
     if (!hold) yield* held.splice(0)
   }
   yield* held
-  return verdicts.has('complete') && !verdicts.has('spoil') ? recorded : undefined
+  return soFar === 'whole' ? recorded : undefined
 }
 
 /**

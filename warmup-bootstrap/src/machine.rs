@@ -9,7 +9,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::log::{Claim, Entry, Id, Log, Place, Queue, Warmup};
-use crate::plan::{Effect, Hook, Message, Plan, Reuse};
+use crate::plan::{Effect, Hook, Message, Plan};
 use crate::{Note, SYSTEM_PROMPT, Settings};
 
 /// The label of the warmup message, where a UI shows one.
@@ -18,7 +18,8 @@ const LABEL: &str = "Pristine warmup: one request without tools. Your message ru
 /// What the model reads in place of a warmup that it never answered.
 const RETRACTION: &str = "All tools are open.";
 
-/// Without a bound, a model whose replies are never kept would make waiting sessions take turns.
+/// How many other sessions' requests one waits for. Without a bound, a model whose replies are never kept would make
+/// waiting sessions take turns.
 const PATIENCE: u8 = 2;
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
@@ -49,8 +50,13 @@ pub(crate) enum Event {
         step: u32,
         ids: Vec<Id>,
     },
-    /// The warmup request is about to be sent.
-    Stream(Route),
+    /// The warmup request is about to be sent. `recordings` are the keys of those that are finished or under way, and
+    /// this request has waited in vain for `waits` of them.
+    Stream {
+        route: Route,
+        recordings: Vec<String>,
+        waits: u8,
+    },
     /// The host has given up on a request.
     RequestFailed {
         cause: String,
@@ -137,8 +143,8 @@ impl Run {
             (State::Resting, Event::Claimed(route)) => self.begin(&route),
             (State::Deciding, Event::Assembled(route)) => self.decide(&route),
 
-            (State::Warming { failed }, Event::Stream(route)) => {
-                self.plan.hook = Some(if failed { Hook::Silence } else { self.ask(&route) });
+            (State::Warming { failed }, Event::Stream { route, recordings, waits }) => {
+                self.plan.hook = Some(if failed { Hook::Silence } else { self.ask(&route, &recordings, waits) });
                 State::Warming { failed }
             }
             // Closing the turn with an empty reply keeps the driver running, and with it a goal or a child's task.
@@ -218,14 +224,17 @@ impl Run {
         State::Warming { failed: false }
     }
 
-    fn ask(&self, route: &Route) -> Hook {
-        let reuse = self.settings.reuse.then(|| Reuse {
-            key: serde_json::to_string(route).expect("a route is plain data"),
-            patience: PATIENCE,
-            effects: self.noted(Note::Reused, "the reply is a recording; no request was sent").into(),
-        });
+    fn ask(&self, route: &Route, recordings: &[String], waits: u8) -> Hook {
         // A parent is handed its child's partial text too, so a child must log none.
-        Hook::Ask { hold: self.child, reuse }
+        let hold = self.child;
+        match self.settings.reuse.then(|| serde_json::to_string(route).expect("a route is plain data")) {
+            Some(key) if !recordings.contains(&key) => Hook::Ask { hold, record: Some(key) },
+            Some(key) if waits < PATIENCE => {
+                let effects = self.noted(Note::Reused, "the reply is a recording; no request was sent");
+                Hook::Replay { key, effects: effects.into() }
+            }
+            _ => Hook::Ask { hold, record: None },
+        }
     }
 
     fn answer(&mut self, ids: Vec<Id>) -> State {

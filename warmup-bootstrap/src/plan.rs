@@ -45,23 +45,16 @@ pub(crate) enum Hook {
     EndTurn,
     /// To a step: run it with its messages in this order, and have it declare its tools afresh.
     Proceed { order: Vec<Id> },
-    /// To the warmup's stream: ask the model. `hold` keeps the reply back until it is whole.
-    Ask { hold: bool, reuse: Option<Reuse> },
+    /// To the warmup's stream: ask the model. `hold` keeps the reply back until it is whole, and `record` is the key
+    /// to share it under.
+    Ask { hold: bool, record: Option<String> },
+    /// To the warmup's stream: wait for this recording, then carry out the effects and serve it. If it comes to
+    /// nothing, report the stream again.
+    Replay { key: String, effects: Vec<Effect> },
     /// To the warmup's stream: finish at once, with no content.
     Silence,
     /// To a failed request: run the step again.
     Retry,
-}
-
-/// How sessions share a warmup reply.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub(crate) struct Reuse {
-    /// Requests with the same key get the same reply.
-    pub(crate) key: String,
-    /// How many other sessions' requests to wait for before sending one's own.
-    pub(crate) patience: u8,
-    /// What to do when a recording is served.
-    pub(crate) effects: Vec<Effect>,
 }
 
 /// A message of ours. The shim adds its id.

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// What matters of a stream chunk.
 #[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Chunk {
     #[serde(rename = "type")]
     kind: String,
@@ -11,12 +12,16 @@ pub struct Chunk {
     block: Option<String>,
     /// The reason's kind, on the last chunk.
     finish: Option<String>,
+    /// The recording after the chunks before this one.
+    #[serde(default)]
+    so_far: Recording,
 }
 
 /// What becomes of a chunk.
-#[derive(Debug, PartialEq, Serialize)]
+#[derive(Debug, Serialize)]
 pub struct Screened {
     host: Host,
+    record: bool,
     recording: Recording,
 }
 
@@ -31,51 +36,53 @@ enum Host {
     Fail,
 }
 
-#[derive(Debug, PartialEq, Serialize)]
+/// Only a whole recording is reused. Of two states, the later one here stands.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
 #[serde(rename_all = "camelCase")]
 enum Recording {
-    Add,
-    Omit,
-    /// This reply must not be reused.
-    Spoil,
-    /// Add it; the reply is whole.
-    Complete,
+    #[default]
+    Partial,
+    Whole,
+    Spoiled,
 }
 
 pub(crate) fn screen(chunk: &Chunk) -> Screened {
     let (host, recording) = match (chunk.kind.as_str(), chunk.block.as_deref(), chunk.finish.as_deref()) {
-        ("tool-call-delta", ..) | (_, Some("tool-call"), _) => (Host::Drop, Recording::Spoil),
-        ("usage", ..) => (Host::Pass, Recording::Omit),
-        (.., None) => (Host::Pass, Recording::Add),
-        (.., Some("stop")) => (Host::Pass, Recording::Complete),
+        ("tool-call-delta", ..) | (_, Some("tool-call"), _) => (Host::Drop, Recording::Spoiled),
+        (.., None) => (Host::Pass, Recording::Partial),
+        (.., Some("stop")) => (Host::Pass, Recording::Whole),
         // A turn that ends in `max-tokens` would disarm the user's goal.
-        (.., Some("tool-calls" | "max-tokens")) => (Host::Stop, Recording::Spoil),
-        (.., Some(_)) => (Host::Fail, Recording::Spoil),
+        (.., Some("tool-calls" | "max-tokens")) => (Host::Stop, Recording::Spoiled),
+        (.., Some(_)) => (Host::Fail, Recording::Spoiled),
     };
-    Screened { host, recording }
+    // A reused turn counts no tokens.
+    Screened { host, record: chunk.kind != "usage", recording: recording.max(chunk.so_far) }
 }
 
 #[cfg(test)]
 mod tests {
     use serde_json::json;
 
+    use super::Recording::{Partial, Spoiled, Whole};
     use super::*;
 
     #[test]
     fn only_a_whole_reply_without_tool_calls_is_recorded() {
-        for (chunk, host, recording) in [
-            (json!({"type": "block-start", "block": "reasoning"}), Host::Pass, Recording::Add),
-            (json!({"type": "text-delta"}), Host::Pass, Recording::Add),
-            (json!({"type": "usage"}), Host::Pass, Recording::Omit),
-            (json!({"type": "block-start", "block": "tool-call"}), Host::Drop, Recording::Spoil),
-            (json!({"type": "tool-call-delta"}), Host::Drop, Recording::Spoil),
-            (json!({"type": "block-end", "block": "tool-call"}), Host::Drop, Recording::Spoil),
-            (json!({"type": "finish", "finish": "stop"}), Host::Pass, Recording::Complete),
-            (json!({"type": "finish", "finish": "tool-calls"}), Host::Stop, Recording::Spoil),
-            (json!({"type": "finish", "finish": "max-tokens"}), Host::Stop, Recording::Spoil),
-            (json!({"type": "finish", "finish": "error"}), Host::Fail, Recording::Spoil),
+        for (chunk, expected) in [
+            (json!({"type": "block-start", "block": "reasoning"}), (Host::Pass, true, Partial)),
+            (json!({"type": "text-delta"}), (Host::Pass, true, Partial)),
+            (json!({"type": "usage", "soFar": "whole"}), (Host::Pass, false, Whole)),
+            (json!({"type": "block-start", "block": "tool-call"}), (Host::Drop, true, Spoiled)),
+            (json!({"type": "tool-call-delta"}), (Host::Drop, true, Spoiled)),
+            (json!({"type": "block-end", "block": "tool-call"}), (Host::Drop, true, Spoiled)),
+            (json!({"type": "finish", "finish": "stop"}), (Host::Pass, true, Whole)),
+            (json!({"type": "finish", "finish": "stop", "soFar": "spoiled"}), (Host::Pass, true, Spoiled)),
+            (json!({"type": "finish", "finish": "tool-calls"}), (Host::Stop, true, Spoiled)),
+            (json!({"type": "finish", "finish": "max-tokens"}), (Host::Stop, true, Spoiled)),
+            (json!({"type": "finish", "finish": "error"}), (Host::Fail, true, Spoiled)),
         ] {
-            assert_eq!(screen(&Chunk::deserialize(&chunk).unwrap()), Screened { host, recording }, "{chunk}");
+            let Screened { host, record, recording } = screen(&Chunk::deserialize(&chunk).unwrap());
+            assert_eq!((host, record, recording), expected, "{chunk}");
         }
     }
 }

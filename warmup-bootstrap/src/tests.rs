@@ -45,6 +45,25 @@ fn who_warms_up() {
     assert_eq!(begins(Value::Null, false, vec![Entry::Message(sent("earlier")), Entry::Forked]), State::Resting);
 }
 
+#[test]
+fn a_session_records_or_waits_and_after_two_waits_in_vain_asks_for_itself() {
+    let hook = |reuse: bool, route, recordings: &[String], waits| {
+        let settings = Settings::resolve(json!({"reuse": reuse})).settings;
+        let (state, event) =
+            (State::Warming { failed: false }, Event::Stream { route, recordings: recordings.into(), waits });
+        handle(Input { settings, format: 4, child: false, log: vec![], state, event }).plan.hook.unwrap()
+    };
+    let Hook::Ask { record: Some(key), .. } = hook(true, route(), &[], 0) else { panic!("nothing is recorded") };
+    let recordings = [key.clone()];
+    let alone = Hook::Ask { hold: false, record: None };
+    assert!(matches!(hook(true, route(), &recordings, 1), Hook::Replay { key: served, .. } if served == key));
+    assert_eq!(hook(true, route(), &recordings, 2), alone);
+    assert_eq!(hook(true, route(), &[], 2), Hook::Ask { hold: false, record: Some(key) });
+    assert_eq!(hook(false, route(), &recordings, 0), alone);
+    let harder = Route { reasoning_effort: Some("max".into()), ..route() };
+    assert!(matches!(hook(true, harder, &recordings, 0), Hook::Ask { record: Some(_), .. }));
+}
+
 fn route() -> Route {
     Route { provider: Some("provider".into()), model: Some("model".into()), ..Route::default() }
 }
@@ -190,7 +209,8 @@ impl Host {
             return Err(Halt::Ended("error"));
         } else if failure == 1 {
             assert_eq!(self.report(Event::RequestFailed { cause: "400".into() }), Some(Hook::Retry));
-            assert_eq!(self.report(Event::Stream(route())), Some(Hook::Silence));
+            let stream = Event::Stream { route: route(), recordings: vec![], waits: 0 };
+            assert_eq!(self.report(stream), Some(Hook::Silence));
         } else {
             self.history.push("reply".into());
         }
