@@ -17,6 +17,7 @@ export function apply(ctx) {
   const message = (text, more = []) => ({ id: randomUUID(), role: 'user', content: [{ type: 'text', text }, ...more], source: { kind: 'user' } })
   const pending = ({ inbox }) => [...inbox.nextStep, ...inbox.nextTurn]
   const find = (agent, text) => pending(agent).find(({ content }) => content[0].text === text)
+  const lastSwap = () => [...ctx.registry.values()].flatMap(runtime => [...runtime.fibers]).findLast(fiber => fiber.entry?.options.id === 'catalog-swap').entry
   const composed = (preset, route) => {
     const { provider, model } = ctx.agentDefaultModel.currentSelection()
     return { agentOptions: { provider, model, ...route }, setup: async scope => void await ctx.agentPresets.mount(scope, preset) }
@@ -121,10 +122,9 @@ export function apply(ctx) {
       return name < 0 ? null : snapshot.nodes.filter((type, at) => at % fields === 0 && type === object && snapshot.nodes[at + 1] === name).length
     },
     // The ids of the rows of the preset that was mounted last.
-    rows() {
-      const fibers = [...ctx.registry.values()].flatMap(runtime => [...runtime.fibers])
-      return Object.keys(fibers.findLast(fiber => fiber.entry?.options.id === 'catalog-swap').entry.parent.tree.store)
-    },
+    rows: () => Object.keys(lastSwap().parent.tree.store),
+    // The rows that catalog-swap derived for it.
+    catalog: () => lastSwap().subgroup.data,
   }
 
   const server = createServer({ noDelay: true }, async socket => {

@@ -49,8 +49,12 @@ impl World {
 
     /// A patch row that loads a file of `host/`.
     pub fn plugin(file: &str) -> Value {
-        let url = Url::from_file_path(repository().join("tests/host").join(file)).unwrap();
-        json!({"insert": [{"id": file, "name": url.as_str()}]})
+        json!({"insert": [{"id": file, "name": Self::module(file)}]})
+    }
+
+    /// The URL of a file of `host/`.
+    pub fn module(file: &str) -> String {
+        Url::from_file_path(repository().join("tests/host").join(file)).unwrap().into()
     }
 
     /// `dsh`, pointed at the scripted model.

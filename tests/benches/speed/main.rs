@@ -1,12 +1,37 @@
 //! Pristine against stock Standard, `cp -R` and `jq`, each pair in the same run.
 //!
 //! `cargo bench -p e2e` runs everything. Words after `--` keep only the parts, or the releases, that they name.
-//! Contestants take turns, and each figure is a median.
 
 #[cfg(target_os = "linux")]
-mod parts;
+mod command;
+#[cfg(target_os = "linux")]
+mod preset;
+#[cfg(target_os = "linux")]
+mod race;
 
+#[cfg(not(target_os = "linux"))]
 fn main() {
-    #[cfg(target_os = "linux")]
-    parts::run(&std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect::<Vec<_>>());
+    panic!("the benchmark runs on Linux");
+}
+
+#[cfg(target_os = "linux")]
+fn main() {
+    use e2e::Dsh;
+
+    let words = std::env::args().skip(1).filter(|word| !word.starts_with('-'));
+    let (releases, parts): (Vec<String>, Vec<String>) = words.partition(|word| word.starts_with("0."));
+    let wanted = |name: &str, among: &[String]| among.is_empty() || among.iter().any(|word| name.contains(word));
+    type Part = (&'static str, fn(Dsh));
+    let on_hosts: [Part; 5] = [
+        ("boot", preset::boot),
+        ("first-turn", preset::first_turn),
+        ("later-turns", preset::later_turns),
+        ("wide", preset::wide),
+        ("fan-out", preset::fan_out),
+    ];
+    for (_, part) in on_hosts.into_iter().filter(|(name, _)| wanted(name, &parts)) {
+        Dsh::ALL.into_iter().filter(|dsh| wanted(dsh.version(), &releases)).for_each(part);
+    }
+    let alone: [(&str, fn()); 2] = [("install", command::install), ("verify", command::verify)];
+    alone.into_iter().filter(|(name, _)| wanted(name, &parts)).for_each(|(_, part)| part());
 }

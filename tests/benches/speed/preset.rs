@@ -1,0 +1,144 @@
+//! The preset against stock Standard.
+
+use std::time::Duration;
+
+use e2e::{Dsh, Reply, Scratch, Session, World};
+use serde_json::json;
+
+use crate::race::{race, timed};
+
+/// A workflow of parallel children, as many at a time as the host allows on this machine.
+pub(crate) fn fan_out(dsh: Dsh) {
+    let world = World::boot(dsh, Scratch::installed());
+    let presets = ["standard", &world.variant(&[("reuse: false", "reuse: true")]), "pristine"];
+    workflow(&world, "fan-out of 16", 16, 1, &presets);
+    workflow(&world, "fan-out of 160", 160, 1, &presets[..2]);
+}
+
+/// The same with 16 at a time, the most that a workflow engine allows by default.
+pub(crate) fn wide(dsh: Dsh) {
+    let mut world = World::new(dsh, Scratch::installed());
+    world.patch.extend((dsh == Dsh::V021).then(|| json!({"id": "subagent", "config": {"maxActiveSubagents": 16}})));
+    world.start();
+    let standard = world.call("composition", json!({"preset": "standard"}));
+    let mut rows: Vec<String> = standard.as_str().unwrap().lines().map(Into::into).collect();
+    let engine = rows.iter().position(|line| line.contains("name: '@deepseek-ai/dsh-workflow-")).unwrap();
+    rows.insert(engine + 2, rows[engine + 2].replace("provider: spawn", "maxConcurrentAgents: 16"));
+    let base = world.define(|folder| drop(world.scratch.write(format!("{folder}/agent.cordis.yml"), rows.join("\n"))));
+    let on_base = ("base: standard", &*format!("base: {base}"));
+    let presets = [&*base, &world.variant(&[on_base, ("reuse: false", "reuse: true")])];
+    workflow(&world, "fan-out of 160, 16 at a time", 160, 3, &presets);
+}
+
+/// Each of the children's requests takes the model a second.
+fn workflow(world: &World, title: &str, children: usize, rounds: usize, presets: &[&str]) {
+    let script =
+        format!("await Promise.all(Array.from({{length: {children}}}, (_, n) => agent('Task ' + n))); return 1");
+    let call = Reply::call("workflow", json!({"script": script, "meta": {"name": "fan", "description": "A fan-out."}}));
+    world.model.script(move |request| match request.said() {
+        said if said.contains("FAN-OUT") => Some(call.clone()),
+        said if said.contains("Task ") || request.is_warmup() => {
+            Some(Reply { delay: Duration::from_secs(1), ..Reply::text("ok") })
+        }
+        _ => None,
+    });
+    let mut calls = vec![0; presets.len()];
+    race(
+        &format!("{} {title}", world.dsh.version()),
+        rounds,
+        &["Standard", "reuse", "default"][..presets.len()],
+        |at| {
+            let parent = world.session(presets[at]);
+            parent.ask("Hello.");
+            world.model.forget();
+            let time = turn(&parent, "FAN-OUT");
+            calls[at] = world.model.matching(|request| request.session != parent.id).len();
+            assert!(calls[at] >= children, "the workflow did not run");
+            time
+        },
+    );
+    println!("    calls by children: {calls:?}; with reuse, the parent's warmup is the one more");
+}
+
+/// The bare warmup shows what any warmup turn costs the host, and no warmup row shows what catalog-swap costs.
+pub(crate) fn first_turn(dsh: Dsh) {
+    let world = World::boot(dsh, Scratch::installed());
+    let reuse = world.variant(&[("reuse: false", "reuse: true")]);
+    let skipping = world.variant(&[("./warmup-bootstrap.mjs", "./warmup-bootstrap.mjs\n  disabled: true")]);
+    let bare = world.variant(&[("./warmup-bootstrap.mjs", &World::module("bare-warmup.mjs"))]);
+    let presets = [("standard", 1), ("pristine", 2), (&bare, 2), (&reuse, 1), (&skipping, 1)];
+    world.session(&reuse).ask("Hello.");
+    world.model.forget();
+    for (size, prompt) in [("short", "Hello.".into()), ("200 kB", "Hello, world. ".repeat(15_000))] {
+        let title = format!("{} first turn, {size} prompt", dsh.version());
+        race(&title, 101, &["Standard", "Pristine", "bare warmup", "reuse", "no warmup row"], |at| {
+            let (preset, requests) = presets[at];
+            let session = world.session(preset);
+            let time = turn(&session, &prompt);
+            session.run("close");
+            assert_eq!(world.model.forget(), requests);
+            time
+        });
+    }
+    let own = |_| {
+        let session = world.session("pristine");
+        let time = session.call("timeCore", json!({"text": "Hello."})).as_f64().unwrap();
+        session.run("close");
+        time
+    };
+    race(&format!("{} first turn, inside our wasm", dsh.version()), 51, &["all calls"], own);
+}
+
+pub(crate) fn later_turns(dsh: Dsh) {
+    let world = World::boot(dsh, Scratch::installed());
+    let after = |preset: usize, turns: usize| {
+        let session = world.session(["standard", "pristine"][preset]);
+        for _ in 0..turns {
+            turn(&session, "Hello.");
+            world.model.forget();
+        }
+        session
+    };
+    race(&format!("{} turn 10", dsh.version()), 101, &["Standard", "Pristine"], |preset| {
+        let session = after(preset, 9);
+        let time = turn(&session, "Hello.");
+        session.run("close");
+        time
+    });
+    let sessions = [0, 1].map(|preset| after(preset, 949));
+    race(&format!("{} turns 950 to 1,050", dsh.version()), 101, &["Standard", "Pristine"], |at| {
+        turn(&sessions[at], "Hello.")
+    });
+}
+
+/// The frozen catalog shows what the same tools cost the host in any preset.
+pub(crate) fn boot(dsh: Dsh) {
+    let mut worlds = [Scratch::default(), Scratch::installed(), frozen(dsh)].map(|scratch| World::new(dsh, scratch));
+    race(&format!("{} boot to first session", dsh.version()), 61, &["Standard", "Pristine", "frozen catalog"], |at| {
+        let time = timed(|| {
+            worlds[at].start();
+            worlds[at].session(["standard", "pristine", "frozen"][at]);
+        });
+        worlds[at].end("KILL");
+        time
+    });
+}
+
+/// A home whose preset lists the rows that Pristine mounts, and loads none of Pristine.
+fn frozen(dsh: Dsh) -> Scratch {
+    let world = World::boot(dsh, Scratch::installed());
+    world.session("pristine");
+    let rows = world.call("catalog", json!({}));
+    let scratch = Scratch::default();
+    if dsh == Dsh::V021 {
+        let row = json!({"name": "@deepseek-ai/dsh-agent-preset", "config": {"id": "frozen", "plugins": rows}});
+        scratch.write("home/cordis.patch.yml", json!([{"insert": [row]}]).to_string());
+    } else {
+        scratch.write("home/.agent-presets/frozen/agent.cordis.yml", rows.to_string());
+    }
+    scratch
+}
+
+fn turn(session: &Session, text: &str) -> f64 {
+    session.call("time", json!({"text": text})).as_f64().unwrap()
+}
