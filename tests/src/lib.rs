@@ -23,9 +23,11 @@ pub use session::Session;
 pub use world::{Lease, World};
 
 /// Defines each function as a test on every release. The npm release needs Node and is left to `--include-ignored`.
+///
+/// Call it with parentheses, since rustfmt leaves alone what is in braces.
 #[macro_export]
 macro_rules! on_hosts {
-    ($($(#[$attribute:meta])* fn $name:ident($dsh:ident) $body:block)*) => {$(
+    ($($(#[$attribute:meta])* fn $name:ident($dsh:ident: Dsh) $body:block)*) => {$(
         mod $name {
             use super::*;
 

@@ -35,24 +35,25 @@ fn future_host(dsh: Dsh, edit: impl Fn(&str, String) -> String) -> World {
     world
 }
 
-on_hosts! {
-    fn the_catalog_is_standards_with_minimals_bash_and_the_editor(dsh) {
+on_hosts!(
+    fn the_catalog_is_standards_with_minimals_bash_and_the_editor(dsh: Dsh) {
         let world = World::shared(dsh);
-        let [mut expected, minimal, mut ours] = ["standard", "minimal", "pristine"].map(|preset| tools(&real(&world, preset)));
+        let [mut expected, minimal, mut ours] =
+            ["standard", "minimal", "pristine"].map(|preset| tools(&real(&world, preset)));
         let editor = ours.remove("str_replace_editor").unwrap();
         assert!(minimal.get("str_replace_editor").is_none_or(|own| *own == editor));
         assert_ne!(expected.insert("bash".into(), minimal["bash"].clone()).unwrap(), minimal["bash"]);
         assert_eq!(ours, expected);
     }
 
-    fn bash_keeps_its_state(dsh) {
+    fn bash_keeps_its_state(dsh: Dsh) {
         let world = World::shared(dsh);
         let session = world.session("pristine");
         session.use_tool("bash", json!({"command": "kept=$((6 * 7))"}));
         assert_has!(session.use_tool("bash", json!({"command": "echo kept=$kept"})), "kept=42");
     }
 
-    fn the_editor_obeys_the_sandbox_mode(dsh) {
+    fn the_editor_obeys_the_sandbox_mode(dsh: Dsh) {
         let world = World::shared(dsh);
         for (preset, mode, folder, allowed) in [
             ("pristine", "workspace-write", "project", true),
@@ -64,15 +65,17 @@ on_hosts! {
             let session = world.session(preset);
             session.call("mode", json!({"mode": mode}));
             let path = world.scratch.path(folder).join(&session.id);
-            let result = session.use_tool("str_replace_editor", json!({"command": "create", "path": path, "file_text": "x"}));
+            let result =
+                session.use_tool("str_replace_editor", json!({"command": "create", "path": path, "file_text": "x"}));
             assert_eq!(path.exists(), allowed, "{mode} in {folder}: {result}");
         }
     }
 
-    fn the_system_prompt_is_minimals_or_standards(dsh) {
+    fn the_system_prompt_is_minimals_or_standards(dsh: Dsh) {
         let world = World::shared(dsh);
         assert_eq!(real(&world, "pristine").system(), MINIMAL);
-        let requests = world.session(&world.variant(&[("systemPrompt: minimal", "systemPrompt: standard")])).ask("PROMPT");
+        let requests =
+            world.session(&world.variant(&[("systemPrompt: minimal", "systemPrompt: standard")])).ask("PROMPT");
         requests[0].assert_pure();
         // The guidance on Standard's one-shot bash leaves with that tool.
         let (ours, standard) = (requests[1].system(), real(&world, "standard").system());
@@ -80,15 +83,19 @@ on_hosts! {
         assert!(matches!(missing[..], [paragraph] if paragraph.contains("bash")), "{missing:?}");
     }
 
-    fn without_leaves_rows_out_and_the_users_own_row_wins(dsh) {
+    fn without_leaves_rows_out_and_the_users_own_row_wins(dsh: Dsh) {
         let world = World::shared(dsh);
         let own = "- {id: tool-web, name: '@deepseek-ai/dsh-tool-web', config: {fetch: false}}\n# On Windows";
-        let ours = tools(&real(&world, &world.variant(&[("without: []", "without: [tool-todo, tool-subagent-fork]"), ("# On Windows", own)])));
-        let present = ["todo_write", "subagent_fork", "web_fetch", "subagent", "web_search"].map(|name| ours.contains_key(name));
+        let ours = tools(&real(
+            &world,
+            &world.variant(&[("without: []", "without: [tool-todo, tool-subagent-fork]"), ("# On Windows", own)]),
+        ));
+        let present =
+            ["todo_write", "subagent_fork", "web_fetch", "subagent", "web_search"].map(|name| ours.contains_key(name));
         assert_eq!(present, [false, false, false, true, true]);
     }
 
-    fn bad_settings_warn_and_the_preset_still_works(dsh) {
+    fn bad_settings_warn_and_the_preset_still_works(dsh: Dsh) {
         let scratch = Scratch::installed();
         scratch.set("subagents: true", "subagents: maybe");
         scratch.set("reuse: false", "resue: true");
@@ -99,12 +106,19 @@ on_hosts! {
         let world = World::boot(dsh, scratch);
         world.assert_works();
         assert!(real(&world, "pristine").tool("workflow").is_some());
-        for part in ["`subagents` must be true or false", "unknown key `resue`", "`base` pristine is unusable", "`systemPrompt` must be", "`without` names workflow-", "row delegation did not mount"] {
+        for part in [
+            "`subagents` must be true or false",
+            "unknown key `resue`",
+            "`base` pristine is unusable",
+            "`systemPrompt` must be",
+            "`without` names workflow-",
+            "row delegation did not mount",
+        ] {
             assert_has!(world.warnings().join("\n"), part);
         }
     }
 
-    fn another_base_keeps_its_own_files_and_unknown_rows(dsh) {
+    fn another_base_keeps_its_own_files_and_unknown_rows(dsh: Dsh) {
         let world = World::shared(dsh);
         let standard = world.call("composition", json!({"preset": "standard"}));
         let base = world.define(|folder| {
@@ -116,7 +130,7 @@ on_hosts! {
         let preset = world.variant(&[("base: standard", &format!("base: {base}"))]);
         assert_eq!(real(&world, &preset).system(), format!("{MINIMAL}\n\nNEW-42"));
     }
-}
+);
 
 // 0.1.0-rc.8 ignores the preset roots of a patch, so its own presets cannot be replaced.
 #[test]

@@ -41,8 +41,8 @@ fn assert_sound(child: &Session, times: usize) {
     assert_eq!(tasks.iter().filter(|text| text.contains("CHILD-TASK")).count(), times);
 }
 
-on_hosts! {
-    fn a_spawned_child_warms_up_and_answers(dsh) {
+on_hosts!(
+    fn a_spawned_child_warms_up_and_answers(dsh: Dsh) {
         let world = World::shared(dsh);
         for warmup in [None, Some(Reply::status(400))] {
             world.model.reset();
@@ -55,9 +55,11 @@ on_hosts! {
         }
     }
 
-    fn a_child_that_fails_is_not_credited_with_the_warmup_reply(dsh) {
+    fn a_child_that_fails_is_not_credited_with_the_warmup_reply(dsh: Dsh) {
         let world = World::shared(dsh);
-        for (meddler, told) in [(None, "failed"), (Some("rejectChildTask"), "declined"), (Some("breakChildPrompt"), "failed")] {
+        for (meddler, told) in
+            [(None, "failed"), (Some("rejectChildTask"), "declined"), (Some("breakChildPrompt"), "failed")]
+        {
             world.model.reset();
             let parent = world.session("pristine");
             if let Some(how) = meddler {
@@ -70,7 +72,7 @@ on_hosts! {
         }
     }
 
-    fn a_child_that_is_stopped_is_not_credited_with_the_warmup_reply(dsh) {
+    fn a_child_that_is_stopped_is_not_credited_with_the_warmup_reply(dsh: Dsh) {
         let world = World::shared(dsh);
         for in_warmup in [true, false] {
             world.model.reset();
@@ -78,7 +80,9 @@ on_hosts! {
             let held = Reply { midway: Some(gate.clone()), ..Reply::text(if in_warmup { "WARMUP-REPLY" } else { "" }) };
             let parent = world.session("pristine");
             let background = json!({"description": "a child", "prompt": "CHILD-TASK", "run_in_background": true});
-            delegate(&parent, "subagent", background, move |request| (request.is_warmup() == in_warmup).then(|| held.clone()));
+            delegate(&parent, "subagent", background, move |request| {
+                (request.is_warmup() == in_warmup).then(|| held.clone())
+            });
             gate.reached(1);
             // Nothing signals that the host has read the text so far.
             std::thread::sleep(std::time::Duration::from_millis(100));
@@ -89,19 +93,21 @@ on_hosts! {
         }
     }
 
-    fn a_workflow_child_warms_up_and_keeps_its_structured_output(dsh) {
+    fn a_workflow_child_warms_up_and_keeps_its_structured_output(dsh: Dsh) {
         let world = World::shared(dsh);
         let parent = world.session("pristine");
         let script = "return await agent('CHILD-TASK', {schema: {type: 'object', properties: {n: {type: 'number'}}}})";
         let workflow = json!({"script": script, "meta": {"name": "one", "description": "one child"}});
         let answer = Reply::call("structured_output", json!({"n": 4242}));
-        let requests = delegate(&parent, "workflow", workflow, move |request| request.said().contains("CHILD-TASK").then(|| answer.clone()));
+        let requests = delegate(&parent, "workflow", workflow, move |request| {
+            request.said().contains("CHILD-TASK").then(|| answer.clone())
+        });
         requests[0].assert_pure();
         assert_has!(requests[1].system(), "structured_output");
         report(&parent, "4242");
     }
 
-    fn a_fork_with_history_neither_warms_up_nor_reruns_the_parents_prompt(dsh) {
+    fn a_fork_with_history_neither_warms_up_nor_reruns_the_parents_prompt(dsh: Dsh) {
         let world = World::shared(dsh);
         for earlier_turn in [true, false] {
             world.model.reset();
@@ -118,7 +124,7 @@ on_hosts! {
         }
     }
 
-    fn a_fork_with_nothing_to_inherit_counts_as_a_spawn(dsh) {
+    fn a_fork_with_nothing_to_inherit_counts_as_a_spawn(dsh: Dsh) {
         let world = World::shared(dsh);
         // A parent that skipped its own warmup has no finished turn to hand down.
         let parent = world.session("pristine");
@@ -128,7 +134,7 @@ on_hosts! {
         children(&parent)[0].assert_pure();
     }
 
-    fn subagents_false_opts_every_child_out(dsh) {
+    fn subagents_false_opts_every_child_out(dsh: Dsh) {
         let world = World::shared(dsh);
         let parent = world.session(&world.variant(&[("subagents: true", "subagents: false")]));
         delegate(&parent, "subagent", task(), |_| None);
@@ -139,7 +145,7 @@ on_hosts! {
         assert_has!(world.attach(&real.session).stored(), "warmup skipped: subagents");
     }
 
-    fn each_ralph_round_warms_up(dsh) {
+    fn each_ralph_round_warms_up(dsh: Dsh) {
         let world = World::shared(dsh);
         // Standard has no ralph from 0.2 on. There it needs the workflow engine, which is private to a group.
         let own = "- id: own\n  name: cordis:group\n  group: true\n  isolate: {workflowEngine: true}\n  config:\n    \
@@ -156,4 +162,4 @@ on_hosts! {
         requests[2].assert_pure();
         assert_ne!(requests[0].session, requests[2].session);
     }
-}
+);

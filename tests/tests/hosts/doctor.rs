@@ -25,14 +25,15 @@ fn has_processes(scratch: &Scratch) -> bool {
     environments.into_iter().any(|environment| String::from_utf8_lossy(&environment).contains(&mark))
 }
 
-on_hosts! {
-    fn a_healthy_install_is_tried_without_a_trace(dsh) {
+on_hosts!(
+    fn a_healthy_install_is_tried_without_a_trace(dsh: Dsh) {
         let scratch = installed(dsh);
         // Neither a store that was moved, nor a key, nor the configured model may be touched.
         let model = Model::start();
         let moved = json!({"id": "session-persistence-jsonl", "config": {"root": scratch.path("home/moved")}});
         let route = json!({"id": "llm-deepseek", "config": {"baseURL": model.url}});
-        scratch.write("home/cordis.patch.yml", format!("{}- {moved}\n- {route}\n", scratch.read("home/cordis.patch.yml")));
+        scratch
+            .write("home/cordis.patch.yml", format!("{}- {moved}\n- {route}\n", scratch.read("home/cordis.patch.yml")));
         scratch.write("home/.env", "DEEPSEEK_API_KEY=secret\n");
         let before = scratch.snapshot();
         let report = doctor(dsh, &scratch, &["--json", "--rows"]).expect(0).json();
@@ -41,24 +42,31 @@ on_hosts! {
         assert_has!(report["rows"].to_string(), "dsh-tool-bash-persistent");
         assert!(scratch.snapshot() == before && model.requests().is_empty() && model.titles().is_empty());
         wait_for("the host to be gone", || (!has_processes(&scratch)).then_some(()));
-        assert!(fs::read_dir(scratch.path("tmp")).unwrap().all(|entry| !entry.unwrap().file_name().to_string_lossy().contains("pristine")));
+        assert!(
+            fs::read_dir(scratch.path("tmp")).unwrap().all(|entry| !entry
+                .unwrap()
+                .file_name()
+                .to_string_lossy()
+                .contains("pristine"))
+        );
     }
 
-    fn a_missing_registration_is_a_fault_where_the_host_needs_it(dsh) {
+    fn a_missing_registration_is_a_fault_where_the_host_needs_it(dsh: Dsh) {
         let scratch = installed(dsh);
         scratch.write("home/cordis.patch.yml", json!(dsh.mends()).to_string());
         assert_has!(doctor(dsh, &scratch, &[]).expect(i32::from(dsh == Dsh::V021)).stdout, "has no row for Pristine");
     }
 
-    fn a_mount_error_is_shown_in_the_hosts_words(dsh) {
+    fn a_mount_error_is_shown_in_the_hosts_words(dsh: Dsh) {
         let scratch = installed(dsh);
-        scratch.write(scratch.preset().join("mine.mjs"), "export function apply() { throw new Error('MY-PLUGIN-BROKE') }");
+        scratch
+            .write(scratch.preset().join("mine.mjs"), "export function apply() { throw new Error('MY-PLUGIN-BROKE') }");
         scratch.set("# On Windows", "- {id: mine, name: ./mine.mjs}\n# On Windows");
         let shown = doctor(dsh, &scratch, &[]).expect(1).stdout;
         assert_has!(shown, "MY-PLUGIN-BROKE");
         assert_has!(shown, "Fix: ");
     }
-}
+);
 
 #[test]
 fn what_only_a_session_can_show_is_named() {

@@ -14,8 +14,8 @@ fn assert_proceeds(session: &Session) {
     session.migrated();
 }
 
-on_hosts! {
-    fn a_refused_warmup_request(dsh) {
+on_hosts!(
+    fn a_refused_warmup_request(dsh: Dsh) {
         let world = World::shared(dsh);
         world.model.script(|request| request.is_warmup().then(|| Reply::status(400)));
         let session = world.session("pristine");
@@ -25,7 +25,7 @@ on_hosts! {
         session.reopen("pristine");
     }
 
-    fn a_rejected_step_or_a_plugin_that_throws(dsh) {
+    fn a_rejected_step_or_a_plugin_that_throws(dsh: Dsh) {
         let world = World::shared(dsh);
         for how in ["rejectWarmup", "throwOnce"] {
             let session = world.session("pristine");
@@ -35,7 +35,7 @@ on_hosts! {
         }
     }
 
-    fn no_route_ends_as_under_standard(dsh) {
+    fn no_route_ends_as_under_standard(dsh: Dsh) {
         let world = World::shared(dsh);
         let session = world.session_on("pristine", json!({"provider": "", "model": ""}));
         assert!(session.ask("LOST-ROUTE").is_empty());
@@ -50,7 +50,7 @@ on_hosts! {
         routed.ask("PROMPT")[0].assert_pure();
     }
 
-    fn a_core_that_starts_trapping_at_any_event(dsh) {
+    fn a_core_that_starts_trapping_at_any_event(dsh: Dsh) {
         let world = World::shared(dsh);
         for at in ["claimed", "assembled", "stream", "screen", "ending", "step"] {
             let session = world.session("pristine");
@@ -61,7 +61,7 @@ on_hosts! {
         world.assert_works();
     }
 
-    fn cores_that_trap_on_every_call_or_are_missing(dsh) {
+    fn cores_that_trap_on_every_call_or_are_missing(dsh: Dsh) {
         // A module whose exports all run `unreachable`.
         let trapping = b"\0asm\x01\0\0\0\x01\x04\x01\x60\0\0\x03\x02\x01\0\x05\x03\x01\0\x01\
             \x07\x1a\x03\x06memory\x02\0\x06buffer\0\0\x04call\0\0\x0a\x05\x01\x03\0\0\x0b";
@@ -73,4 +73,4 @@ on_hosts! {
         assert_has!(world.warnings().concat(), "without a warmup, because the core failed: RuntimeError: unreachable");
         assert_has!(world.warnings().concat(), "mounting Standard as it is");
     }
-}
+);

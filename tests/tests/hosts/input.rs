@@ -5,8 +5,8 @@ use super::*;
 /// One red pixel.
 const PNG: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGP4z8AAAAMBAQDJ/pLvAAAAAElFTkSuQmCC";
 
-on_hosts! {
-    fn input_during_the_warmup_comes_after_the_prompt(dsh) {
+on_hosts!(
+    fn input_during_the_warmup_comes_after_the_prompt(dsh: Dsh) {
         let world = World::shared(dsh);
         for first in ["followup", "steer"] {
             let gate = world.model.hold_warmups();
@@ -26,36 +26,41 @@ on_hosts! {
         }
     }
 
-    fn an_image_stays_with_its_prompt(dsh) {
+    fn an_image_stays_with_its_prompt(dsh: Dsh) {
         let world = World::shared(dsh);
         let sent = ["standard", "pristine"].map(|preset| {
             let session = world.session(preset);
             session.call("sendImage", json!({"text": "PROMPT", "png": PNG}));
             let requests = session.idle();
             let messages = session.events("user/message");
-            (requests, messages.into_iter().find(|message| message["source"]["kind"] == "user").unwrap()["content"].clone())
+            (
+                requests,
+                messages.into_iter().find(|message| message["source"]["kind"] == "user").unwrap()["content"].clone(),
+            )
         });
         let [(standard, expected), (ours, logged)] = sent;
         ours[0].assert_pure();
         assert_eq!((&logged, &logged[1]["type"]), (&expected, &json!("image")));
-        let images = |requests: &[Request]| requests.iter().map(|request| request.body["messages"].to_string().matches("image").count()).sum::<usize>();
+        let images = |requests: &[Request]| {
+            requests.iter().map(|request| request.body["messages"].to_string().matches("image").count()).sum::<usize>()
+        };
         assert_eq!((ours.len(), images(&ours)), (standard.len() + 1, images(&standard)));
     }
 
-    fn a_large_prompt_arrives_whole(dsh) {
+    fn a_large_prompt_arrives_whole(dsh: Dsh) {
         let world = World::shared(dsh);
         let prompt = "会 \"quoted\" \\ 😀\n".repeat(20_000);
         assert!(world.session("pristine").ask(&prompt)[1].said().contains(&prompt));
     }
 
-    fn a_skill_typed_first_is_expanded_in_request_two(dsh) {
+    fn a_skill_typed_first_is_expanded_in_request_two(dsh: Dsh) {
         let world = World::shared(dsh);
         let requests = world.session("pristine").ask("/tidy PROMPT");
         requests[0].assert_pure();
         requests[1].assert_asks(&["PROMPT", "SKILL-BODY"]);
     }
 
-    fn plan_typed_first_brings_its_rules_to_request_two(dsh) {
+    fn plan_typed_first_brings_its_rules_to_request_two(dsh: Dsh) {
         let world = World::shared(dsh);
         let session = world.session("pristine");
         session.call("command", json!({"line": "/plan PROMPT"}));
@@ -65,7 +70,7 @@ on_hosts! {
         assert_eq!(real.system().matches("You are in plan mode").count(), 1);
     }
 
-    fn a_goal_typed_first_runs_however_the_warmup_ends(dsh) {
+    fn a_goal_typed_first_runs_however_the_warmup_ends(dsh: Dsh) {
         let world = World::shared(dsh);
         for warmup in [Reply::text("ok"), Reply { truncated: true, ..Reply::text("o") }, Reply::status(400)] {
             let second_round = Gate::default();
@@ -85,7 +90,7 @@ on_hosts! {
         }
     }
 
-    fn an_edit_in_the_queue_stands(dsh) {
+    fn an_edit_in_the_queue_stands(dsh: Dsh) {
         let world = World::shared(dsh);
         let gate = world.model.hold_warmups();
         let session = world.session("pristine");
@@ -98,7 +103,7 @@ on_hosts! {
         assert!(!real.wire().contains("FIRST-DRAFT"));
     }
 
-    fn a_removal_from_the_queue_stands(dsh) {
+    fn a_removal_from_the_queue_stands(dsh: Dsh) {
         let world = World::shared(dsh);
         for (context, stop) in [(false, false), (true, false), (false, true)] {
             let gate = world.model.hold_warmups();
@@ -120,4 +125,4 @@ on_hosts! {
             session.reopen("pristine");
         }
     }
-}
+);

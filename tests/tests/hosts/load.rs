@@ -22,8 +22,8 @@ fn assert_sound(requests: &[Request], prompt: &str) {
     }
 }
 
-on_hosts! {
-    fn sessions_at_once(dsh) {
+on_hosts!(
+    fn sessions_at_once(dsh: Dsh) {
         let world = World::boot(dsh, Scratch::installed());
         let gate = world.model.hold_warmups();
         let sessions: Vec<Session> = (0..size(40, 500)).map(|_| world.session("pristine")).collect();
@@ -38,7 +38,7 @@ on_hosts! {
         sessions.iter().for_each(|session| session.reopen("pristine"));
     }
 
-    fn sessions_in_a_row_leave_nothing_behind(dsh) {
+    fn sessions_in_a_row_leave_nothing_behind(dsh: Dsh) {
         let world = World::boot(dsh, Scratch::installed());
         let run = |preset: &str, count: usize| {
             for _ in 0..count {
@@ -65,7 +65,7 @@ on_hosts! {
         assert_eq!(listeners("pristine"), listeners("standard"));
     }
 
-    fn a_seeded_mix_of_faults(dsh) {
+    fn a_seeded_mix_of_faults(dsh: Dsh) {
         let seed = std::env::var("PRISTINE_SEED").map_or(6, |seed| seed.parse().unwrap());
         let mut random = fastrand::Rng::with_seed(seed);
         let mut world = World::boot(dsh, Scratch::installed());
@@ -73,7 +73,12 @@ on_hosts! {
             let faults = Mutex::new(random.fork());
             world.model.script(move |request| {
                 let mut random = faults.lock().unwrap();
-                let replies = [Reply::status(429), Reply::status(500), Reply::status(400), Reply { dropped: true, ..Reply::text("ha") }];
+                let replies = [
+                    Reply::status(429),
+                    Reply::status(500),
+                    Reply::status(400),
+                    Reply { dropped: true, ..Reply::text("ha") },
+                ];
                 let reply = replies.get(random.usize(..8)).cloned().unwrap_or(Reply::text("ok"));
                 request.is_warmup().then(|| Reply { delay: Duration::from_millis(random.u64(..150)), ..reply })
             });
@@ -84,7 +89,9 @@ on_hosts! {
                 thread::sleep(Duration::from_millis(random.u64(..40)));
                 match random.u8(..4) {
                     0 => drop(session.run("stop")),
-                    1 if session.call("steerWarmup", json!({"text": "STEERED"})) == true => steered.push(session.id.clone()),
+                    1 if session.call("steerWarmup", json!({"text": "STEERED"})) == true => {
+                        steered.push(session.id.clone())
+                    }
                     _ => {}
                 }
             }
@@ -110,4 +117,4 @@ on_hosts! {
             world.model.forget();
         }
     }
-}
+);

@@ -2,8 +2,8 @@
 
 use super::*;
 
-on_hosts! {
-    fn project_instructions_and_context_wait_for_request_two(dsh) {
+on_hosts!(
+    fn project_instructions_and_context_wait_for_request_two(dsh: Dsh) {
         let world = World::shared(dsh);
         let standard = world.session("standard").ask("PROMPT").remove(0);
         let session = world.session("pristine");
@@ -21,7 +21,7 @@ on_hosts! {
         assert_eq!(session.migrated()[..2], [WARMUP, "PROMPT"]);
     }
 
-    fn no_plugin_gets_in_whenever_it_registered(dsh) {
+    fn no_plugin_gets_in_whenever_it_registered(dsh: Dsh) {
         let world = World::shared(dsh);
         let session = world.session("pristine");
         session.call("meddle", json!({"how": "inject"}));
@@ -35,7 +35,7 @@ on_hosts! {
         }
     }
 
-    fn a_complete_prompt_waits_too(dsh) {
+    fn a_complete_prompt_waits_too(dsh: Dsh) {
         let world = World::shared(dsh);
         let session = world.session("pristine");
         session.call("meddle", json!({"how": "completePrompt"}));
@@ -48,7 +48,7 @@ on_hosts! {
         assert_eq!(skipped.ask("PROMPT")[0].system(), "WHOLE-PROMPT");
     }
 
-    fn a_retried_warmup_is_as_pure_as_the_first_try(dsh) {
+    fn a_retried_warmup_is_as_pure_as_the_first_try(dsh: Dsh) {
         let world = World::shared(dsh);
         let tries = std::sync::Mutex::new(vec![Reply { dropped: true, ..Reply::text("half") }, Reply::status(429)]);
         world.model.script(move |_| tries.lock().unwrap().pop());
@@ -62,11 +62,12 @@ on_hosts! {
         session.reopen("pristine");
     }
 
-    fn no_tool_runs_even_if_the_model_calls_one(dsh) {
+    fn no_tool_runs_even_if_the_model_calls_one(dsh: Dsh) {
         let world = World::shared(dsh);
         for text in ["", "Writing it now."] {
             let target = world.scratch.project.join("uninvited");
-            let call = Reply { text: text.into(), ..Reply::call("write", json!({"file_path": target, "content": "x"})) };
+            let call =
+                Reply { text: text.into(), ..Reply::call("write", json!({"file_path": target, "content": "x"})) };
             world.model.script(move |request| request.is_warmup().then(|| call.clone()));
             let session = world.session("pristine");
             let [_, real] = &session.ask("PROMPT")[..] else { panic!("not two requests") };
@@ -77,13 +78,13 @@ on_hosts! {
         }
     }
 
-    fn the_message_is_a_setting_and_stays_text(dsh) {
+    fn the_message_is_a_setting_and_stays_text(dsh: Dsh) {
         let world = World::shared(dsh);
         let preset = world.variant(&[(WARMUP, r#"你好: {{model}} # \"x\""#)]);
         assert_eq!(world.session(&preset).ask("PROMPT")[0].said(), r#"你好: {{model}} # "x""#);
     }
 
-    fn the_warmup_is_labelled_and_is_not_the_users(dsh) {
+    fn the_warmup_is_labelled_and_is_not_the_users(dsh: Dsh) {
         let world = World::shared(dsh);
         let session = world.session("pristine");
         session.ask("PROMPT about parsers");
@@ -95,12 +96,14 @@ on_hosts! {
         assert_has!(title["title"].as_str().unwrap(), "PROMPT");
         // The 0.1 wheels lack the package that asks the model for a title.
         if dsh.mends().is_empty() {
-            let asked = wait_for("a title request", || world.model.titles().into_iter().find(|title| title.wire().contains("parsers")));
+            let asked = wait_for("a title request", || {
+                world.model.titles().into_iter().find(|title| title.wire().contains("parsers"))
+            });
             assert!(!asked.wire().contains(WARMUP));
         }
     }
 
-    fn a_preset_picked_on_a_blank_session_decides(dsh) {
+    fn a_preset_picked_on_a_blank_session_decides(dsh: Dsh) {
         let world = World::shared(dsh);
         for (created, picked, requests) in [("standard", "pristine", 2), ("pristine", "standard", 1)] {
             let session = world.session(created);
@@ -110,7 +113,7 @@ on_hosts! {
         }
     }
 
-    fn as_the_default_preset_it_warms_up(dsh) {
+    fn as_the_default_preset_it_warms_up(dsh: Dsh) {
         let scratch = Scratch::installed();
         scratch.write("home/settings.yaml", "agent-presets:\n  default: pristine\n");
         let mut world = World::new(dsh, scratch);
@@ -123,7 +126,7 @@ on_hosts! {
         assert_eq!(world.warnings(), [""; 0]);
     }
 
-    fn a_reopened_or_compacted_session_does_not_warm_up_again(dsh) {
+    fn a_reopened_or_compacted_session_does_not_warm_up_again(dsh: Dsh) {
         let world = World::shared(dsh);
         let session = world.session("pristine");
         session.ask(&"A long prompt. ".repeat(2000));
@@ -137,7 +140,7 @@ on_hosts! {
         assert_eq!(requests.iter().filter(|request| request.is_warmup()).count(), 1);
     }
 
-    fn models_limits_the_warmup_to_the_model_really_used(dsh) {
+    fn models_limits_the_warmup_to_the_model_really_used(dsh: Dsh) {
         let world = World::shared(dsh);
         let preset = world.variant(&[(r#"["*"]"#, r#"["*-PRO"]"#)]);
         let (pro, flash) = ("deepseek-v4-pro", "deepseek-v4-flash");
@@ -152,4 +155,4 @@ on_hosts! {
             session.reopen(&preset);
         }
     }
-}
+);

@@ -30,8 +30,8 @@ fn start<'a>(world: &'a World, preset: &str, count: usize) -> Vec<Session<'a>> {
     (0..count).map(start).collect()
 }
 
-on_hosts! {
-    fn request_two_is_the_same_as_after_a_live_warmup(dsh) {
+on_hosts!(
+    fn request_two_is_the_same_as_after_a_live_warmup(dsh: Dsh) {
         let world = World::shared(dsh);
         let preset = reusing(&world);
         script_warmups(&world, vec![Reply { reasoning: "RECORDED-THOUGHT".into(), ..Reply::text("RECORDED-REPLY") }]);
@@ -50,7 +50,7 @@ on_hosts! {
         session.reopen(&preset);
     }
 
-    fn a_recording_serves_only_its_own_preset_and_route(dsh) {
+    fn a_recording_serves_only_its_own_preset_and_route(dsh: Dsh) {
         let world = World::shared(dsh);
         let preset = reusing(&world);
         let routes = [json!({}), json!({"model": "deepseek-v4-pro"}), json!({"maxTokens": 999})];
@@ -68,7 +68,7 @@ on_hosts! {
         assert_eq!(session.requests().len(), 2, "compaction must ask the model");
     }
 
-    fn only_a_whole_reply_without_tool_calls_is_kept(dsh) {
+    fn only_a_whole_reply_without_tool_calls_is_kept(dsh: Dsh) {
         let world = World::shared(dsh);
         let preset = reusing(&world);
         let call = Reply { text: "x".into(), ..Reply::call("bash", json!({"command": "true"})) };
@@ -79,7 +79,7 @@ on_hosts! {
         }
     }
 
-    fn sessions_that_start_together_share_one_request_and_survive_its_end(dsh) {
+    fn sessions_that_start_together_share_one_request_and_survive_its_end(dsh: Dsh) {
         let world = World::shared(dsh);
         for (fate, expected) in [("answers", 1), ("fails", 2), ("is stopped", 2)] {
             world.model.reset();
@@ -103,4 +103,4 @@ on_hosts! {
             assert_eq!(warmups(&world), expected, "the first request {fate}");
         }
     }
-}
+);

@@ -22,8 +22,8 @@ fn start(world: &World) -> String {
     session.id
 }
 
-on_hosts! {
-    fn stop_during_the_warmup_makes_the_prompt_history(dsh) {
+on_hosts!(
+    fn stop_during_the_warmup_makes_the_prompt_history(dsh: Dsh) {
         let world = World::shared(dsh);
         for (midway, keep_inbox) in [(false, true), (true, true), (false, false)] {
             let mut gate = world.model.hold_warmups();
@@ -41,7 +41,7 @@ on_hosts! {
         }
     }
 
-    fn stop_before_the_warmup_is_sent_keeps_the_prompt_for_the_next_message(dsh) {
+    fn stop_before_the_warmup_is_sent_keeps_the_prompt_for_the_next_message(dsh: Dsh) {
         let world = World::shared(dsh);
         let session = world.session("pristine");
         session.call("sendAndStop", json!({"text": "PROMPT"}));
@@ -52,7 +52,7 @@ on_hosts! {
         session.reopen("pristine");
     }
 
-    fn stop_pauses_a_goal_and_leaves_a_sound_log(dsh) {
+    fn stop_pauses_a_goal_and_leaves_a_sound_log(dsh: Dsh) {
         let world = World::shared(dsh);
         let gate = world.model.hold_warmups();
         let session = world.session("pristine");
@@ -66,7 +66,7 @@ on_hosts! {
         assert_has!(session.call("command", json!({"line": "/goal"})).to_string(), "OBJECTIVE");
     }
 
-    fn the_prompt_survives_the_host_being_quit_or_killed(dsh) {
+    fn the_prompt_survives_the_host_being_quit_or_killed(dsh: Dsh) {
         let mut world = World::boot(dsh, Scratch::installed());
         for signal in ["TERM", "INT", "KILL"] {
             let gate = world.model.hold_warmups();
@@ -80,7 +80,7 @@ on_hosts! {
         }
     }
 
-    fn a_branch_from_the_warmup_does_not_run_the_parents_prompt(dsh) {
+    fn a_branch_from_the_warmup_does_not_run_the_parents_prompt(dsh: Dsh) {
         let world = World::shared(dsh);
         let parent = world.attach(&start(&world));
         parent.idle();
@@ -92,4 +92,4 @@ on_hosts! {
         assert!(!real.wire().contains("PROMPT"));
         branch.reopen("pristine");
     }
-}
+);

@@ -21,12 +21,15 @@ fn answered<'a>(world: &'a World, preset: &str) -> Session<'a> {
     session
 }
 
-on_hosts! {
-    fn each_kind_of_session_gets_its_verdict(dsh) {
+on_hosts!(
+    fn each_kind_of_session_gets_its_verdict(dsh: Dsh) {
         let world = World::shared(dsh);
         let session = answered(&world, "pristine");
         let pure = verified(&session, 0);
-        assert_eq!((&pure["verdict"], &pure["toolsAfter"]), (&json!("pure"), &json!(session.requests()[1].tools().len())));
+        assert_eq!(
+            (&pure["verdict"], &pure["toolsAfter"]),
+            (&json!("pure"), &json!(session.requests()[1].tools().len()))
+        );
         assert_eq!((&pure["warmup"]["inputTokens"], &pure["warmup"]["outputTokens"]), (&json!(31), &json!(7)));
         assert!(pure["warmup"]["milliseconds"].is_u64() && pure["catalog"] == "full");
 
@@ -59,7 +62,7 @@ on_hosts! {
         assert_eq!(verified(&answered(&world, "pristine"), 0)["warmup"]["failed"], true);
     }
 
-    fn the_home_is_scanned_for_pristine_sessions_with_children_under_parents(dsh) {
+    fn the_home_is_scanned_for_pristine_sessions_with_children_under_parents(dsh: Dsh) {
         let scratch = Scratch::installed();
         scratch.set("subagents: true", "subagents: false");
         assert_has!(scratch.pristine(&["verify"]).expect(2).stdout, "No Pristine sessions");
@@ -71,19 +74,38 @@ on_hosts! {
         picked.ask("PROMPT");
         let later = answered(&world, "pristine");
         picked.use_tool("subagent", json!({"description": "child", "prompt": "CHILD-TASK"}));
-        let child = wait_for("the child", || world.model.matching(|request| request.said().contains("CHILD-TASK")).pop()).session;
+        let child =
+            wait_for("the child", || world.model.matching(|request| request.said().contains("CHILD-TASK")).pop())
+                .session;
         later.stored();
 
         let report = world.scratch.pristine(&["verify", "--json"]).expect(0).json();
-        let seen: Vec<Value> = report["sessions"].as_array().unwrap().iter().map(|one| json!([one["id"], one["depth"], one["verdict"]])).collect();
+        let seen: Vec<Value> = report["sessions"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|one| json!([one["id"], one["depth"], one["verdict"]]))
+            .collect();
         assert_eq!(seen, [json!([picked.id, 0, "pure"]), json!([child, 1, "exempt"]), json!([later.id, 0, "pure"])]);
 
         // The layout of an export with descendants.
         world.scratch.write("project/session.jsonl", picked.stored());
         world.scratch.write(format!("project/subagents/{child}/session.jsonl"), world.attach(&child).stored());
-        run(world.scratch.command("python3").args(["-m", "zipfile", "-c", "export.zip", "subagents", "session.jsonl", "AGENTS.md"])).expect(0);
+        run(world.scratch.command("python3").args([
+            "-m",
+            "zipfile",
+            "-c",
+            "export.zip",
+            "subagents",
+            "session.jsonl",
+            "AGENTS.md",
+        ]))
+        .expect(0);
         let table = world.scratch.pristine(&["verify", "export.zip"]).expect(0).stdout;
-        assert!(table.lines().nth(1).unwrap().starts_with(&picked.id) && table.contains(&format!("\n  {child}")), "{table}");
+        assert!(
+            table.lines().nth(1).unwrap().starts_with(&picked.id) && table.contains(&format!("\n  {child}")),
+            "{table}"
+        );
 
         world.scratch.write("home/sessions/other/broken/session.jsonl.zstd", "\x1b[2J");
         let table = world.scratch.pristine(&["verify"]).expect(2).stdout;
@@ -91,13 +113,14 @@ on_hosts! {
         assert!(!table.contains('\x1b'));
     }
 
-    fn a_log_as_users_save_it_gives_the_same_answer(dsh) {
+    fn a_log_as_users_save_it_gives_the_same_answer(dsh: Dsh) {
         let world = World::shared(dsh);
         let session = answered(&world, "pristine");
         let (mut expected, text) = (verified(&session, 0), session.stored());
         expected["source"] = "-".into();
         let frames = fs::read(world.scratch.log(&session.id)).unwrap();
-        let utf16 = |bytes: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect::<Vec<u8>>();
+        let utf16 =
+            |bytes: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect::<Vec<u8>>();
         let piped = |bytes: &[u8]| {
             let file = File::open(world.scratch.write("piped", bytes)).unwrap();
             run(world.scratch.command(pristine()).args(["verify", "--json", "-"]).stdin(file))
@@ -118,7 +141,7 @@ on_hosts! {
         let future = text.replacen(&format!(r#""version":{}"#, expected["format"]), r#""version":5"#, 1);
         assert_has!(piped(future.as_bytes()).expect(2).stdout, "format 5 is unknown");
     }
-}
+);
 
 #[test]
 fn colour_needs_a_terminal_and_honours_no_color() {

@@ -18,8 +18,8 @@ fn headless(world: &World, patch: Option<&str>) -> Ran {
     run(world.command().args(["--profile", "headless"]).args(patch).arg("PROMPT")).expect(0)
 }
 
-on_hosts! {
-    fn an_awkward_home_and_a_link_install_whose_rebuild_applies(dsh) {
+on_hosts!(
+    fn an_awkward_home_and_a_link_install_whose_rebuild_applies(dsh: Dsh) {
         let scratch = Scratch::with_home("我的 \"dsh\" #1 100%25 it's");
         scratch.pristine(&["install", "--link"]).expect(0);
         scratch.set("reuse: false", "reuse: true");
@@ -31,7 +31,7 @@ on_hosts! {
         assert_eq!(world.session("pristine").ask("PROMPT").len(), 1, "the home's settings must apply");
     }
 
-    fn dsh_boots_after_the_folder_is_deleted_or_uninstalled(dsh) {
+    fn dsh_boots_after_the_folder_is_deleted_or_uninstalled(dsh: Dsh) {
         let mut world = World::new(dsh, Scratch::installed());
         fs::remove_dir_all(world.scratch.preset()).unwrap();
         world.start();
@@ -44,7 +44,7 @@ on_hosts! {
         assert_eq!(world.session("standard").ask("PROMPT").len(), 1);
     }
 
-    fn headless_is_silent_about_the_registration_and_warms_up_through_one_patch(dsh) {
+    fn headless_is_silent_about_the_registration_and_warms_up_through_one_patch(dsh: Dsh) {
         let world = World::new(dsh, Scratch::installed());
         let mends = dsh.mends().into_iter().take(1).map(|row| format!("- {row}\n")).collect::<String>();
         world.scratch.write("home/cordis.patch.yml", world.scratch.read("home/cordis.patch.yml") + &mends);
@@ -62,19 +62,21 @@ on_hosts! {
         assert_has!(world.scratch.pristine(&["verify"]).expect(0).stdout, "1 pure, 1 of other presets");
     }
 
-    fn each_plugin_works_alone(dsh) {
+    fn each_plugin_works_alone(dsh: Dsh) {
         let world = World::shared(dsh);
         let standard = world.session("standard").ask("PROMPT").remove(0);
         let requests = world.session(&grafted(&world, "warmup-bootstrap")).ask("PROMPT");
         requests[0].assert_pure();
         assert_eq!((requests[1].system(), requests[1].tools()), (standard.system(), standard.tools()));
 
-        let built = world.define(|folder| drop(world.scratch.pristine(&["build", "--only", "catalog-swap", "--out", folder]).expect(0)));
+        let built = world.define(|folder| {
+            drop(world.scratch.pristine(&["build", "--only", "catalog-swap", "--out", folder]).expect(0))
+        });
         let [real] = &world.session(&built).ask("PROMPT")[..] else { panic!("not one request") };
         assert_eq!((real.system().as_str(), real.tools().len()), (MINIMAL, standard.tools().len() + 1));
     }
 
-    fn an_upgrade_from_the_javascript_preset_runs(dsh) {
+    fn an_upgrade_from_the_javascript_preset_runs(dsh: Dsh) {
         let standard = World::shared(dsh).call("composition", json!({"preset": "standard"}));
         let scratch = Scratch::default();
         let ours = "- {id: warmup-bootstrap, name: ./warmup-bootstrap.mjs, config: {subagents: false}}";
@@ -85,7 +87,7 @@ on_hosts! {
         world.assert_works();
         assert_eq!(world.presets().iter().filter(|id| id.contains("pristine")).count(), 1);
     }
-}
+);
 
 #[test]
 fn the_sdk_warms_up_through_the_same_patch() {

@@ -62,9 +62,9 @@ fn full_access<'a>(world: &'a World, preset: &str) -> Session<'a> {
     session
 }
 
-on_hosts! {
+on_hosts!(
     #[ignore = "needs pwsh; .ci/run includes it"]
-    fn the_shell_follows_the_sandbox_mode(dsh) {
+    fn the_shell_follows_the_sandbox_mode(dsh: Dsh) {
         let world = windows(dsh);
         let session = world.session(&world.variant(&[("systemPrompt: minimal", "systemPrompt: standard")]));
         let requests = session.ask("PROMPT");
@@ -111,13 +111,16 @@ on_hosts! {
     }
 
     #[ignore = "needs pwsh; .ci/run includes it"]
-    fn wsl_and_a_bare_bash_work_and_anything_broken_falls_back_to_pwsh(dsh) {
+    fn wsl_and_a_bare_bash_work_and_anything_broken_falls_back_to_pwsh(dsh: Dsh) {
         let world = windows(dsh);
         let wsl = full_access(&world, &world.variant(&[("windowsShell: git-bash", "windowsShell: wsl")]));
         let seen = bash(&wsl, "echo $WSL_DISTRO_NAME $MINE $PAGER ${PROMPT_COMMAND:+prompted} $PWD");
         assert_has!(seen, format!("Ubuntu kept cat prompted {}", world.scratch.project.display()));
 
-        let bare = world.scratch.write("msys/usr/bin/coreutil", "#!/bin/sh\necho coreutils found\n").with_file_name("bash.exe");
+        let bare = world
+            .scratch
+            .write("msys/usr/bin/coreutil", "#!/bin/sh\necho coreutils found\n")
+            .with_file_name("bash.exe");
         fs::set_permissions(bare.with_file_name("coreutil"), Permissions::from_mode(0o755)).unwrap();
         symlink("/bin/bash", &bare).unwrap();
         let preset = world.variant(&[("gitBashPath: null", &format!("gitBashPath: {}", bare.display()))]);
@@ -137,20 +140,23 @@ on_hosts! {
             assert_has!(pwsh(&session), "version 7");
             assert!(edit.1 == squatter || shells(&session.requests()[1]) == ["pwsh"]);
             let warnings = &world.warnings()[before..];
-            assert!(warnings.len() == cause.iter().len() && cause.is_none_or(|cause| warnings[0].contains(cause)), "{warnings:?}");
+            assert!(
+                warnings.len() == cause.iter().len() && cause.is_none_or(|cause| warnings[0].contains(cause)),
+                "{warnings:?}"
+            );
             let rows = world.call("rows", json!({"id": session.id})).to_string();
             assert!(rows.contains("tool-pwsh") && !rows.contains("windows-pty"), "{rows}");
         }
     }
 
     #[ignore = "needs pwsh; .ci/run includes it"]
-    fn it_works_alone_in_a_copy_of_standard(dsh) {
+    fn it_works_alone_in_a_copy_of_standard(dsh: Dsh) {
         let world = windows(dsh);
         let session = full_access(&world, &crate::ways_in::grafted(&world, "windows-shell"));
         assert_has!(bash(&session, "echo $((6 * 7))"), "42");
         assert_eq!(shells(&session.requests()[0]), ["bash"]);
     }
-}
+);
 
 #[test]
 fn off_windows_the_row_is_not_even_loaded() {
