@@ -131,7 +131,8 @@ fn frozen(dsh: Dsh) -> Scratch {
     let rows = world.call("catalog", json!({}));
     let scratch = Scratch::default();
     if dsh == Dsh::V021 {
-        let row = json!({"name": "@deepseek-ai/dsh-agent-preset", "config": {"id": "frozen", "plugins": rows}});
+        let config = json!({"id": "frozen", "plugins": rows});
+        let row = json!({"id": "frozen", "name": "@deepseek-ai/dsh-agent-preset", "config": config});
         scratch.write("home/cordis.patch.yml", json!([{"insert": [row]}]).to_string());
     } else {
         scratch.write("home/.agent-presets/frozen/agent.cordis.yml", rows.to_string());

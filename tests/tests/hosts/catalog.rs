@@ -150,3 +150,35 @@ fn a_host_that_lacks_a_part_keeps_what_standard_has() {
         assert_has!(bash, "dsh-gone");
     }
 }
+
+/// On 0.2 Pristine mounts while the host boots.
+#[test]
+fn a_base_or_a_service_that_comes_late_in_the_boot_is_waited_for() {
+    const SLOW: &str = "export const inject = ['agentPresets']
+        export async function apply(ctx, { base }) {
+          await new Promise(resolve => setTimeout(resolve, 1500))
+          ctx.provide('late', 'LATE-SECTION')
+          if (base) ctx.agentPresets.register(base)
+        }";
+    const NEEDY: &str = "export const inject = ['late', 'systemPrompt']
+        export const apply = ctx => void ctx.systemPrompt.section({ name: 'late', order: 1, text: ctx.late })";
+    for base_is_late in [true, false] {
+        let mut world = World::new(Dsh::V021, Scratch::installed());
+        let url = |name, source| format!("file://{}", world.scratch.write(name, source).display());
+        let base = json!({"id": "mine", "plugins": [{"id": "needy", "name": url("needy.mjs", NEEDY)}]});
+        let swap = format!("file://{}/catalog-swap.mjs", world.scratch.preset().display());
+        let declared = json!({"id": "declared", "plugins": [{"id": "swap", "name": swap, "config": {"base": "mine"}}]});
+        world.patch.push(json!({"insert": [
+            {"id": "slow", "name": url("slow.mjs", SLOW), "config": {"base": base_is_late.then_some(&base)}},
+            {"id": "mine", "name": "@deepseek-ai/dsh-agent-preset", "config": base, "disabled": base_is_late},
+            {"id": "declared", "name": "@deepseek-ai/dsh-agent-preset", "config": declared, "disabled": base_is_late},
+        ]}));
+        world.scratch.set("base: standard", "base: mine");
+        world.start();
+        let system = real(&world, "pristine").system();
+        assert_eq!(world.warnings(), [""; 0]);
+        assert_has!(system, "LATE-SECTION");
+        // In a preset of the user's own, catalog-swap cannot wait for a base, but keeps the row.
+        assert!(base_is_late || real(&world, "declared").system() == system);
+    }
+}

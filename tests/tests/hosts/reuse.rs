@@ -103,4 +103,18 @@ on_hosts!(
             assert_eq!(warmups(&world), expected, "the first request {fate}");
         }
     }
+
+    fn after_two_failed_requests_the_waiting_sessions_ask_side_by_side(dsh: Dsh) {
+        let world = World::shared(dsh);
+        let (first, rest) = (Gate::default(), Gate::default());
+        let failures = [Reply { before: Some(first.clone()), ..Reply::status(400) }, Reply::status(400)];
+        let held = Reply { before: Some(rest.clone()), ..Reply::text("ok") };
+        script_warmups(&world, failures.into_iter().chain(vec![held; 3]).collect());
+        let sessions = start(&world, &reusing(&world), 5);
+        first.open();
+        rest.reached(3);
+        rest.open();
+        sessions.iter().for_each(|session| session.idle().last().unwrap().assert_asks(&["PROMPT"]));
+        assert_eq!(warmups(&world), 5);
+    }
 );

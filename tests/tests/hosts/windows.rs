@@ -99,6 +99,17 @@ on_hosts!(
         let requests = confined.idle();
         requests[0].assert_pure();
         assert_eq!((shells(&requests[1]), shells(&requests[2]), marker.exists()), (vec!["bash"], vec!["pwsh"], false));
+
+        // Nor is one refused because the session has had Full access since.
+        let (freed, gate) = (world.session("pristine"), Gate::default());
+        let call = Reply::call("pwsh", json!({"command": "6 * 7", "description": "Multiply"}));
+        let call = Reply { before: Some(gate.clone()), ..call };
+        world.model.script(move |request| request.said().contains("PROMPT").then(|| call.clone()));
+        freed.send("followup", "PROMPT");
+        gate.reached(1);
+        freed.call("mode", json!({"mode": FULL}));
+        gate.open();
+        assert!(freed.idle()[2].said().lines().any(|line| line == "42"));
         assert_eq!(world.warnings(), [""; 0]);
 
         let minimal = World::shared(dsh).session("minimal").ask("PROMPT").remove(0);
