@@ -1,24 +1,34 @@
 // For `pristine doctor`: runs one session with a stand-in for the model, and writes down how the mount went.
 import { randomUUID } from 'node:crypto'
-import { renameSync, writeFileSync } from 'node:fs'
+import { renameSync, rmSync, writeFileSync } from 'node:fs'
 
 /** @typedef {import('./pristine-loader.mjs').Host} Host */
 
 export const inject = ['agentDefaultModel', 'agentPresets', 'agents', 'sessions']
 
-// doctor holds the other end of stdin, so this host ends with it however it ends.
-if (process.platform !== 'win32') process.stdin.on('end', () => process.kill(0, 'SIGKILL')).resume()
+const scratch = /** @type {string} */ (process.env.PRISTINE_SCRATCH)
+
+// doctor holds the other end of stdin. If it is killed, the clearing up falls to this host.
+if (process.platform !== 'win32') {
+  process.stdin.resume().on('end', () => {
+    try {
+      rmSync(scratch, { recursive: true, maxRetries: 3 })
+    } finally {
+      process.kill(0, 'SIGKILL')
+    }
+  })
+}
 
 /**
  * @param {Host} ctx
- * @param {{ preset: string, result: string }} config
+ * @param {{ preset: string }} config
  */
-export function apply(ctx, { preset, result }) {
+export function apply(ctx, { preset }) {
   /** @type {object[]} */
   let rows = []
   ctx.get('loader').await().then(run).then(() => null, String).then((/** @type {string | null} */ error) => {
-    writeFileSync(`${result}.partial`, JSON.stringify({ error: error?.toWellFormed(), rows }))
-    renameSync(`${result}.partial`, result)
+    writeFileSync(`${scratch}/partial`, JSON.stringify({ error: error?.toWellFormed(), rows }))
+    renameSync(`${scratch}/partial`, `${scratch}/result`)
   })
 
   async function run() {

@@ -159,12 +159,12 @@ impl Plan {
     }
 
     fn stage(&self, files: &[Emitted], staged: &Path, old: &Path) -> Result<()> {
-        disk::create_folder(staged)?;
+        disk::create_folder_like(staged, old)?;
         for file in files {
             let path = staged.join(file.name);
             match self.link_target(file) {
                 Some(target) => disk::link(&target, &path)?,
-                None => disk::create(&path, &file.bytes)?,
+                None => disk::create_like(&path, &old.join(file.name), &file.bytes)?,
             }
             ensure!(file.is_in(staged), "{} does not read back as it was written; check the disk", path.display());
         }

@@ -86,7 +86,7 @@ fn take_apart(home: &Home, leaving: &Path) -> Result<()> {
             None if home.preset().join(&name).symlink_metadata().is_err() => home.preset(),
             _ => backup.clone(),
         };
-        disk::create_folder(&destination)?;
+        disk::create_folder_like(&destination, leaving)?;
         disk::rename(&path, &destination.join(&name))?;
         say!("Kept your {}", destination.join(&name).display());
     }

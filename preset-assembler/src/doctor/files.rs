@@ -15,7 +15,6 @@ use crate::yaml::{self, List};
 
 const INSTALL: &str = "run `pristine install`";
 const UPGRADE: &str = "run `pristine install --upgrade`, which keeps your settings";
-const NO_ROW: &str = "has no row for Pristine, which dsh 0.1.7 and later need";
 
 pub(super) fn check(home: &Home, report: &mut Report) {
     let bundle = bundle(home, report);
@@ -30,8 +29,8 @@ pub(super) fn check(home: &Home, report: &mut Report) {
 
 /// A folder that was copied by hand is a whole install on a host that has just run it.
 pub(super) fn excuse_missing_registration(report: &mut Report) {
-    let ran = !report.requests.is_empty();
-    for check in report.checks.iter_mut().filter(|check| ran && check.detail.ends_with(NO_ROW)) {
+    if let Some(at) = report.unregistered.filter(|_| !report.requests.is_empty()) {
+        let check = &mut report.checks[at];
         (check.result, check.fix) = (Outcome::Ok, None);
         check.detail += &format!("\nThis dsh does not; before upgrading it, {INSTALL}");
     }
@@ -120,7 +119,10 @@ fn registration(home: &Home, installed: bool, bundled: bool, report: &mut Report
     match &patch.registered()[..] {
         [_] if patch.is_current() => report.ok(name, format!("one row in {shown}")),
         [] if bundled && !installed => report.ok(name, "the bundle in the web profile"),
-        [] => report.fail(name, format!("{shown} {NO_ROW}"), INSTALL),
+        [] => {
+            report.unregistered = Some(report.checks.len());
+            report.fail(name, format!("{shown} has no row for Pristine, which dsh 0.1.7 and later need"), INSTALL);
+        }
         [_] if !disk::is_utf8(&patch.path) => {
             report.fail(name, format!("{shown} is UTF-16, which dsh cannot read"), INSTALL);
         }

@@ -22,6 +22,9 @@ struct Report {
     requests: Vec<Request>,
     #[serde(skip_serializing_if = "Option::is_none")]
     rows: Option<Vec<Row>>,
+    /// Which check found the registration missing.
+    #[serde(skip)]
+    unregistered: Option<usize>,
 }
 
 #[derive(Debug, Serialize)]

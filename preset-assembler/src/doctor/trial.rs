@@ -50,7 +50,7 @@ pub(super) fn run(home: &Home, report: &mut Report) {
 }
 
 fn attempt(dsh: &Path, home: &Home, report: &mut Report) -> Result<()> {
-    let scratch = tempfile::Builder::new().prefix("pristine-doctor-").tempdir()?;
+    let scratch = disk::private_folder("pristine-doctor-")?;
     let path = |name: &str| scratch.path().join(name);
     copy_configuration(home, &path("home"))?;
     disk::create_folder(&path("project/.git"))?;
@@ -61,7 +61,7 @@ fn attempt(dsh: &Path, home: &Home, report: &mut Report) -> Result<()> {
     let patch = json!([
         {"id": "session-persistence-jsonl", "config": {"root": path("sessions")}},
         {"id": "storage-json", "config": {"root": path("storages")}},
-        {"insert": [{"id": "pristine-trial", "name": module, "config": {"preset": preset::ID, "result": path("result")}}]},
+        {"insert": [{"id": "pristine-trial", "name": module, "config": {"preset": preset::ID}}]},
     ]);
     fs::write(path("trial.patch.yml"), patch.to_string())?;
 
@@ -74,7 +74,10 @@ fn attempt(dsh: &Path, home: &Home, report: &mut Report) -> Result<()> {
         {
             command.env_remove(name);
         }
-        command.env("DSH_HOME", path("home")).env("DSH_TELEMETRY_DISABLED", "1");
+        command
+            .env("DSH_HOME", path("home"))
+            .env("DSH_TELEMETRY_DISABLED", "1")
+            .env("PRISTINE_SCRATCH", scratch.path());
         command.env("DEEPSEEK_BASE_URL", format!("http://{}", nowhere.local_addr()?)).current_dir(path("project"));
         Ok(Running::start(command.args(arguments), &File::create(path(output))?)?)
     };

@@ -67,6 +67,20 @@ fn an_upgrade_keeps_settings_comments_rows_and_files_and_a_hidden_backup() {
     assert_has!(scratch.pristine(&["install"]).expect(0).stdout, "already installed");
 }
 
+/// A user's rows can hold tokens.
+#[test]
+fn what_was_private_stays_private_through_an_upgrade_and_an_uninstall() {
+    let scratch = older_install();
+    let path = |name: &str| scratch.path("home/.agent-presets").join(name);
+    let is_private = |name: &str| path(name).metadata().unwrap().permissions().mode() & 0o077 == 0;
+    let private = ["pristine", "pristine/mine", "pristine/mine/x.mjs", "pristine/agent.cordis.yml"];
+    run(scratch.command("chmod").arg("go=").args(private.map(path))).expect(0);
+    scratch.pristine(&["install", "--upgrade"]).expect(0);
+    assert_eq!(private.map(is_private), [true; 4]);
+    scratch.pristine(&["uninstall", "--yes"]).expect(0);
+    assert_eq!(["pristine", ".pristine-backup-1", ".pristine-backup-2"].map(is_private), [true; 3]);
+}
+
 #[test]
 fn an_upgrade_mends_utf_16_settings_and_refuses_broken_ones() {
     let scratch = Scratch::installed();

@@ -1,6 +1,7 @@
 //! `pristine doctor` with a real host. What it finds in files alone is in `tests/cli`.
 
 use std::fs;
+use std::os::unix::fs::{MetadataExt, symlink};
 
 use super::*;
 
@@ -91,18 +92,20 @@ fn a_host_that_does_not_boot_is_quoted() {
 }
 
 #[test]
-fn killing_doctor_ends_its_host_too() {
+fn the_copy_of_the_home_is_private_and_goes_with_the_host_if_doctor_is_killed() {
     let scratch = installed(Dsh::V021);
     scratch.write(scratch.preset().join("slow.mjs"), "export const apply = () => new Promise(() => {})");
     scratch.set("# On Windows", "- {id: slow, name: ./slow.mjs}\n# On Windows");
+    // The copy links to this folder, and removing the copy must not follow the link.
+    scratch.write("packages/mine/index.js", "linked");
+    symlink(scratch.path("packages"), scratch.preset().join("packages")).unwrap();
     let mut doctor =
         scratch.command_with(Dsh::V021, pristine()).env("TMPDIR", scratch.path("tmp")).arg("doctor").spawn().unwrap();
-    let booting = || {
-        fs::read_dir(scratch.path("tmp"))
-            .unwrap()
-            .find(|entry| entry.as_ref().unwrap().path().join("home/profiles/web").exists())
-    };
-    wait_for("the host to start", booting).unwrap();
+    let temporary = || fs::read_dir(scratch.path("tmp")).unwrap().map(|entry| entry.unwrap().path());
+    let copy = wait_for("the host to start", || temporary().find(|path| path.join("home/profiles/web").exists()));
+    let mode = copy.metadata().unwrap().mode();
     doctor.kill().and_then(|()| doctor.wait()).unwrap();
     wait_for("the host to be gone", || (!has_processes(&scratch)).then_some(()));
+    assert_eq!((mode & 0o777, copy.exists()), (0o700, false));
+    assert_eq!(scratch.read("packages/mine/index.js"), "linked");
 }

@@ -1,10 +1,15 @@
 //! File operations that a kill, a full disk or a second `pristine` cannot leave half done.
 
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
+
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use tempfile::TempDir;
 use tracing::{debug, warn};
 use url::Url;
 
@@ -34,10 +39,11 @@ pub(crate) fn url(path: &Path) -> Result<String> {
     Url::from_file_path(path).map(Into::into).map_err(|()| anyhow!("{} has no file URL", path.display()))
 }
 
-/// Writes a new file and waits until it is on the disk.
-pub(crate) fn create(path: &Path, bytes: &[u8]) -> Result<()> {
+/// Writes a new file that is as private as `old`, if that exists, and waits until it is on the disk.
+pub(crate) fn create_like(path: &Path, old: &Path, bytes: &[u8]) -> Result<()> {
     debug!("writing {}", path.display());
-    let written = File::create_new(path).and_then(|mut file| file.write_all(bytes).and_then(|()| file.sync_all()));
+    let written =
+        system::file_like(path, old).and_then(|mut file| file.write_all(bytes).and_then(|()| file.sync_all()));
     written.with_context(|| format!("cannot write {}", path.display()))
 }
 
@@ -54,10 +60,8 @@ pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     let draft = target.with_file_name(".pristine-draft");
     remove(&draft)?;
     let attempt = || {
-        create(&draft, b"")?;
+        create_like(&draft, &target, bytes)?;
         permissions.map_or(Ok(()), |permissions| fs::set_permissions(&draft, permissions))?;
-        let mut file = File::options().write(true).open(&draft)?;
-        file.write_all(bytes).and_then(|()| file.sync_all())?;
         rename(&draft, &target)
     };
     attempt().inspect_err(|_| drop(remove(&draft))).with_context(|| format!("cannot write {}", path.display()))
@@ -70,6 +74,11 @@ pub(crate) fn rename(from: &Path, to: &Path) -> Result<()> {
 
 pub(crate) fn create_folder(path: &Path) -> Result<()> {
     fs::create_dir_all(path).with_context(|| format!("cannot create {}", path.display()))
+}
+
+/// Creates a folder that is as private as `old`, if that exists.
+pub(crate) fn create_folder_like(path: &Path, old: &Path) -> Result<()> {
+    system::folder_like(path, old).with_context(|| format!("cannot create {}", path.display()))
 }
 
 /// Removes a file, a link or a folder, if it exists. No link is followed.
@@ -87,7 +96,7 @@ pub(crate) fn copy(from: &Path, to: &Path) -> Result<()> {
     if kind.is_symlink() {
         link(&fs::read_link(from)?, to)
     } else if kind.is_dir() {
-        create_folder(to)?;
+        create_folder_like(to, from)?;
         names(from)?.iter().try_for_each(|name| copy(&from.join(name), &to.join(name)))
     } else {
         ensure!(kind.is_file(), "{}: it is not a regular file; move it away", context());
@@ -129,39 +138,16 @@ pub(crate) fn exchange(a: &Path, b: &Path) -> io::Result<()> {
     }
 }
 
+/// A temporary folder that no other user can read.
+pub(crate) fn private_folder(prefix: &str) -> io::Result<TempDir> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder.prefix(prefix).tempdir()
+}
+
 /// Waits for other `pristine` processes to finish with a folder, and keeps them out until the result is dropped.
 pub(crate) fn lock(folder: &Path) -> Option<File> {
     let locked = system::lockable(folder).and_then(|file| file.lock().map(|()| file));
     locked.inspect_err(|error| warn!("cannot lock {} ({error}); run one pristine at a time", folder.display())).ok()
-}
-
-#[cfg(unix)]
-mod system {
-    pub(super) use std::os::unix::fs::symlink as link;
-    use std::{fs::File, io, path::Path};
-
-    pub(super) const LINK_HINT: &str = "";
-
-    pub(super) fn lockable(folder: &Path) -> io::Result<File> {
-        File::open(folder)
-    }
-}
-
-#[cfg(windows)]
-mod system {
-    use std::os::windows::fs::{OpenOptionsExt, symlink_dir, symlink_file};
-    use std::{fs::File, io, path::Path};
-
-    pub(super) const LINK_HINT: &str = " (Windows allows links in Developer Mode)";
-    const FILE_FLAG_DELETE_ON_CLOSE: u32 = 0x0400_0000;
-
-    pub(super) fn link(target: &Path, link: &Path) -> io::Result<()> {
-        if target.is_dir() { symlink_dir(target, link) } else { symlink_file(target, link) }
-    }
-
-    /// Windows cannot lock a folder.
-    pub(super) fn lockable(folder: &Path) -> io::Result<File> {
-        let mut options = File::options();
-        options.write(true).create(true).custom_flags(FILE_FLAG_DELETE_ON_CLOSE).open(folder.join(".pristine-lock"))
-    }
 }
