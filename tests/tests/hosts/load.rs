@@ -90,7 +90,7 @@ on_hosts!(
                 match random.u8(..4) {
                     0 => drop(session.run("stop")),
                     1 if session.call("steerWarmup", json!({"text": "STEERED"})) == true => {
-                        steered.push(session.id.clone())
+                        steered.push(session.id.clone());
                     }
                     _ => {}
                 }

@@ -70,7 +70,7 @@ on_hosts!(
         assert_eq!((requests[1].system(), requests[1].tools()), (standard.system(), standard.tools()));
 
         let built = world.define(|folder| {
-            drop(world.scratch.pristine(&["build", "--only", "catalog-swap", "--out", folder]).expect(0))
+            world.scratch.pristine(&["build", "--only", "catalog-swap", "--out", folder]).expect(0);
         });
         let [real] = &world.session(&built).ask("PROMPT")[..] else { panic!("not one request") };
         assert_eq!((real.system().as_str(), real.tools().len()), (MINIMAL, standard.tools().len() + 1));
