@@ -105,8 +105,8 @@ pub(crate) fn later_turns(dsh: Dsh) {
         session.run("close");
         time
     });
-    let sessions = [0, 1].map(|preset| after(preset, 949));
-    race(&format!("{} turns 950 to 1,050", dsh.version()), 101, &["Standard", "Pristine"], |at| {
+    let sessions = [0, 1].map(|preset| after(preset, 749));
+    race(&format!("{} turns 750 to 1,250", dsh.version()), 501, &["Standard", "Pristine"], |at| {
         turn(&sessions[at], "Hello.")
     });
 }
