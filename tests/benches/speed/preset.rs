@@ -43,20 +43,16 @@ fn workflow(world: &World, title: &str, children: usize, rounds: usize, presets:
         _ => None,
     });
     let mut calls = vec![0; presets.len()];
-    race(
-        &format!("{} {title}", world.dsh.version()),
-        rounds,
-        &["Standard", "reuse", "default"][..presets.len()],
-        |at| {
-            let parent = world.session(presets[at]);
-            parent.ask("Hello.");
-            world.model.forget();
-            let time = turn(&parent, "FAN-OUT");
-            calls[at] = world.model.matching(|request| request.session != parent.id).len();
-            assert!(calls[at] >= children, "the workflow did not run");
-            time
-        },
-    );
+    let names = &["Standard", "reuse", "default"][..presets.len()];
+    race(&format!("{} {title}", world.dsh.version()), rounds, names, |at| {
+        let parent = world.session(presets[at]);
+        parent.ask("Hello.");
+        world.model.forget();
+        let time = turn(&parent, "FAN-OUT");
+        calls[at] = world.model.matching(|request| request.session != parent.id).len();
+        assert!(calls[at] >= children, "the workflow did not run");
+        time
+    });
     println!("    calls by children: {calls:?}; with reuse, the parent's warmup is the one more");
 }
 
