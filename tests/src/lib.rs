@@ -13,6 +13,7 @@ mod scratch;
 mod session;
 mod world;
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 pub use dsh::{Dsh, fetch, repository};
@@ -52,6 +53,11 @@ macro_rules! assert_has {
         let (text, part) = (&$text, &$part);
         assert!(text.contains(AsRef::<str>::as_ref(part)), "no {part:?} in:\n{text}");
     }};
+}
+
+/// The URL by which a row loads a file.
+pub fn file_url(path: impl AsRef<Path>) -> String {
+    url::Url::from_file_path(path).unwrap().into()
 }
 
 /// Polls until `ready` gives a value. The limit only turns a hang into a failure.

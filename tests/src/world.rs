@@ -11,9 +11,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use url::Url;
 
-use crate::{Dsh, Model, Scratch, Session, repository, wait_for};
+use crate::{Dsh, Model, Scratch, Session, file_url, repository, wait_for};
 
 /// `dsh --profile web` on a [`Scratch`], with `host/remote.mjs` patched in.
 pub struct World {
@@ -54,7 +53,7 @@ impl World {
 
     /// The URL of a file of `host/`.
     pub fn module(file: &str) -> String {
-        Url::from_file_path(repository().join("tests/host").join(file)).unwrap().into()
+        file_url(repository().join("tests/host").join(file))
     }
 
     /// `dsh`, pointed at the scripted model.

@@ -164,9 +164,9 @@ fn a_base_or_a_service_that_comes_late_in_the_boot_is_waited_for() {
         export const apply = ctx => void ctx.systemPrompt.section({ name: 'late', order: 1, text: ctx.late })";
     for base_is_late in [true, false] {
         let mut world = World::new(Dsh::V021, Scratch::installed());
-        let url = |name, source| format!("file://{}", world.scratch.write(name, source).display());
+        let url = |name, source| file_url(world.scratch.write(name, source));
         let base = json!({"id": "mine", "plugins": [{"id": "needy", "name": url("needy.mjs", NEEDY)}]});
-        let swap = format!("file://{}/catalog-swap.mjs", world.scratch.preset().display());
+        let swap = file_url(world.scratch.preset().join("catalog-swap.mjs"));
         let declared = json!({"id": "declared", "plugins": [{"id": "swap", "name": swap, "config": {"base": "mine"}}]});
         world.patch.push(json!({"insert": [
             {"id": "slow", "name": url("slow.mjs", SLOW), "config": {"base": base_is_late.then_some(&base)}},

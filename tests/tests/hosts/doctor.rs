@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::os::unix::fs::{MetadataExt, symlink};
+use std::path::PathBuf;
 
 use super::*;
 
@@ -16,6 +17,11 @@ fn installed(dsh: Dsh) -> Scratch {
 
 fn doctor(dsh: Dsh, scratch: &Scratch, flags: &[&str]) -> Ran {
     run(scratch.command_with(dsh, pristine()).env("TMPDIR", scratch.path("tmp")).arg("doctor").args(flags))
+}
+
+/// What is in doctor's temporary folder.
+fn temporary(scratch: &Scratch) -> impl Iterator<Item = PathBuf> {
+    fs::read_dir(scratch.path("tmp")).unwrap().map(|entry| entry.unwrap().path())
 }
 
 /// Whether any process has this scratch in its environment.
@@ -43,13 +49,7 @@ on_hosts!(
         assert_has!(report["rows"].to_string(), "dsh-tool-bash-persistent");
         assert!(scratch.snapshot() == before && model.requests().is_empty() && model.titles().is_empty());
         wait_for("the host to be gone", || (!has_processes(&scratch)).then_some(()));
-        assert!(
-            fs::read_dir(scratch.path("tmp")).unwrap().all(|entry| !entry
-                .unwrap()
-                .file_name()
-                .to_string_lossy()
-                .contains("pristine"))
-        );
+        assert!(temporary(&scratch).all(|path| !path.file_name().unwrap().to_string_lossy().contains("pristine")));
     }
 
     fn a_missing_registration_is_a_fault_where_the_host_needs_it(dsh: Dsh) {
@@ -101,8 +101,8 @@ fn the_copy_of_the_home_is_private_and_goes_with_the_host_if_doctor_is_killed() 
     symlink(scratch.path("packages"), scratch.preset().join("packages")).unwrap();
     let mut doctor =
         scratch.command_with(Dsh::V021, pristine()).env("TMPDIR", scratch.path("tmp")).arg("doctor").spawn().unwrap();
-    let temporary = || fs::read_dir(scratch.path("tmp")).unwrap().map(|entry| entry.unwrap().path());
-    let copy = wait_for("the host to start", || temporary().find(|path| path.join("home/profiles/web").exists()));
+    let copy =
+        wait_for("the host to start", || temporary(&scratch).find(|path| path.join("home/profiles/web").exists()));
     let mode = copy.metadata().unwrap().mode();
     doctor.kill().and_then(|()| doctor.wait()).unwrap();
     wait_for("the host to be gone", || (!has_processes(&scratch)).then_some(()));

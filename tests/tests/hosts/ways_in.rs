@@ -226,7 +226,8 @@ fn a_running_host_follows_an_install_and_an_uninstall() {
 fn the_plugins_work_in_a_preset_that_the_user_declares() {
     let mut world = World::new(Dsh::V021, Scratch::default());
     world.scratch.pristine(&["build"]).expect(0);
-    let row = |name: &str| json!({"id": name, "name": format!("file://{}/preset/{name}.mjs", world.scratch.project.display())});
+    let row =
+        |name: &str| json!({"id": name, "name": file_url(world.scratch.path(format!("project/preset/{name}.mjs")))});
     let config = json!({"id": "pristine", "plugins": [row("warmup-bootstrap"), row("catalog-swap")]});
     world.patch.push(json!({"insert": [{"id": "mine", "name": "@deepseek-ai/dsh-agent-preset", "config": config}]}));
     world.start();

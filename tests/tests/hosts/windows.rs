@@ -62,6 +62,18 @@ fn full_access<'a>(world: &'a World, preset: &str) -> Session<'a> {
     session
 }
 
+/// Sends a prompt, and changes the sandbox mode while the model's `call` is on its way.
+fn change_mode_before_call(session: &Session, mode: &str, call: Reply) -> Vec<Request> {
+    let gate = Gate::default();
+    let call = Reply { before: Some(gate.clone()), ..call };
+    session.world.model.script(move |request| request.said().contains("PROMPT").then(|| call.clone()));
+    session.send("followup", "PROMPT");
+    gate.reached(1);
+    session.call("mode", json!({"mode": mode}));
+    gate.open();
+    session.idle()
+}
+
 on_hosts!(
     #[ignore = "needs pwsh; .ci/run includes it"]
     fn the_shell_follows_the_sandbox_mode(dsh: Dsh) {
@@ -88,28 +100,15 @@ on_hosts!(
         assert_has!(pwsh(&session), "Use the bash tool");
 
         // A call is not let through because its request began in Full access.
-        let confined = full_access(&world, "pristine");
-        let gate = Gate::default();
-        let call = Reply { before: Some(gate.clone()), ..Reply::call("bash", json!({"command": "touch ran"})) };
-        world.model.script(move |request| request.said().contains("PROMPT").then(|| call.clone()));
-        confined.send("followup", "PROMPT");
-        gate.reached(1);
-        confined.call("mode", json!({"mode": "workspace-write"}));
-        gate.open();
-        let requests = confined.idle();
+        let call = Reply::call("bash", json!({"command": "touch ran"}));
+        let requests = change_mode_before_call(&full_access(&world, "pristine"), "workspace-write", call);
         requests[0].assert_pure();
         assert_eq!((shells(&requests[1]), shells(&requests[2]), marker.exists()), (vec!["bash"], vec!["pwsh"], false));
 
         // Nor is one refused because the session has had Full access since.
-        let (freed, gate) = (world.session("pristine"), Gate::default());
         let call = Reply::call("pwsh", json!({"command": "6 * 7", "description": "Multiply"}));
-        let call = Reply { before: Some(gate.clone()), ..call };
-        world.model.script(move |request| request.said().contains("PROMPT").then(|| call.clone()));
-        freed.send("followup", "PROMPT");
-        gate.reached(1);
-        freed.call("mode", json!({"mode": FULL}));
-        gate.open();
-        assert!(freed.idle()[2].said().lines().any(|line| line == "42"));
+        let requests = change_mode_before_call(&world.session("pristine"), FULL, call);
+        assert!(requests[2].said().lines().any(|line| line == "42"));
         assert_eq!(world.warnings(), [""; 0]);
 
         let minimal = World::shared(dsh).session("minimal").ask("PROMPT").remove(0);
