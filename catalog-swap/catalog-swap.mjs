@@ -47,11 +47,11 @@ export async function apply(ctx, config = null) {
  */
 async function derive(ctx, config) {
   try {
-    const { settings, warnings } = core({ configure: config })
+    const { settings, warnings } = core('configure', config)
     warn(ctx, ...warnings)
     const presets = await readPresets(ctx, settings.base, 'standard', 'minimal')
     const taken = Object.keys(ctx.fiber.entry.parent.tree.store)
-    return core({ derive: { settings, presets, taken, hasBinBash: existsSync('/bin/bash') } })
+    return core('derive', { settings, presets, taken, hasBinBash: existsSync('/bin/bash') })
   } catch (error) {
     const { standard } = await readPresets(ctx, 'standard')
     const parts = 'Ok' in standard ? standard.Ok.rows.map(row => ({ row })) : []

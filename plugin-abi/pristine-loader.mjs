@@ -7,17 +7,34 @@ import { pathToFileURL } from 'node:url'
 /** @typedef {Record<string, any>} Row A plugin row, with `!!js` values as `{ __jsExpr }`. */
 /** @typedef {{ rows: Row[], folder?: string }} Preset */
 /** @typedef {{ memory: WebAssembly.Memory, buffer(length: number): number, call(): number }} Exports */
+/** @typedef {{ level: 'warning' | 'notice', plugin: string, text: string }} Finding */
+/**
+ * @template Union
+ * @typedef {Union extends unknown ? keyof Union & string : never} Names The variant names of a Rust enum.
+ */
+/**
+ * @template Union
+ * @template {string} Name
+ * @typedef {Extract<Union, Record<Name, unknown>>[Name]} Variant What one variant of a Rust enum holds.
+ */
+/**
+ * @template Request, Answer
+ * @typedef {<Name extends Names<Request>>(name: Name, input: Variant<Request, Name>) => Variant<Answer, Name>} Core
+ */
+
+/** @type {Finding[]} What every copy of this module has reported. `pristine doctor` reads it. */
+const findings = /** @type {any} */ (globalThis)[Symbol.for('pristine.findings')] ??= []
 
 /**
  * Returns a function that calls the core beside a shim. It throws if the core is unreadable or traps.
  * @param {string} shim The shim's URL.
- * @returns {(request: object) => any}
+ * @returns {(name: string, input: any) => any} Give it the type `Core<Request, Answer>` of that core.
  */
 export function loadCore(shim) {
   /** @type {WebAssembly.Module | undefined} */ let module
   /** @type {Exports | undefined} */ let healthy
-  return request => {
-    const json = Buffer.from(JSON.stringify(request))
+  return (name, input) => {
+    const json = Buffer.from(JSON.stringify({ [name]: input }))
     module ??= new WebAssembly.Module(readFileSync(new URL(shim.replace(/\.mjs\b(?!.*\/).*/, '.wasm'))))
     const core = healthy ?? /** @type {Exports} */ (new WebAssembly.Instance(module).exports)
     /** @param {number} length */
@@ -30,20 +47,40 @@ export function loadCore(shim) {
     const result = JSON.parse(view(core.call()).toString())
     healthy = core
     if ('Err' in result) throw new Error(result.Err)
-    return result.Ok
+    return result.Ok[name]
   }
 }
 
 /**
- * Warns on stderr as well as in the host's log, which no host shows by default.
+ * Tells the user that something is wrong.
  * @param {Host} ctx
- * @param {string[]} warnings
+ * @param {string[]} texts
  */
-export function warn(ctx, ...warnings) {
-  for (const warning of warnings) {
-    ctx.logger.warn('%s', warning)
-    console.error(`pristine: ${ctx.fiber.name}: ${warning}`)
-  }
+export function warn(ctx, ...texts) {
+  for (const text of texts) report(ctx, 'warning', text)
+}
+
+/**
+ * Tells the user something that is worth knowing and is no fault.
+ * @param {Host} ctx
+ * @param {string[]} texts
+ */
+export function notify(ctx, ...texts) {
+  for (const text of texts) report(ctx, 'notice', text)
+}
+
+/**
+ * Reports each text once: on stderr as well as in the host's log, which no host shows by default.
+ * @param {Host} ctx
+ * @param {Finding['level']} level
+ * @param {string} text
+ */
+function report(ctx, level, text) {
+  const plugin = ctx.fiber.name
+  if (findings.some(finding => finding.plugin === plugin && finding.text === text)) return
+  findings.push({ level, plugin, text })
+  ctx.logger.warn('%s', text)
+  console.error(level === 'warning' ? `pristine: ${plugin}: ${text}` : `pristine (notice): ${text}`)
 }
 
 /**

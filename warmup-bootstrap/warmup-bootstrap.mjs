@@ -27,7 +27,7 @@ const taken = /** @type {any} */ (globalThis)[Symbol.for('pristine-warmup.taken'
 export function apply(ctx, config = null) {
   let settings
   try {
-    const resolved = core({ configure: config })
+    const resolved = core('configure', config)
     warn(ctx, ...resolved.warnings)
     settings = resolved.settings
   } catch (error) {
@@ -80,7 +80,7 @@ class WarmupRun {
       const log = brief ? [{ request: { tools: true } }] : entries(session)
       const about = { format: session.header.version, child: session.header.origin === 'subagent', log }
       const { settings } = this.mount
-      const output = core({ handle: { settings, ...about, state: this.state, event: { [event]: facts } } })
+      const output = core('handle', { settings, ...about, state: this.state, event: { [event]: facts } })
       this.state = output.state
       this.onTrap = output.onTrap
       plan = output.plan
@@ -323,7 +323,7 @@ async function* screen(chunks, hold) {
   let soFar
   for await (const chunk of chunks) {
     const facts = { type: chunk.type, block: chunk.blockType ?? chunk.block?.type, finish: chunk.reason?.kind }
-    const { host, record, recording } = core({ screen: { ...facts, soFar } })
+    const { host, record, recording } = core('screen', { ...facts, soFar })
     soFar = recording
     if (record) recorded.push(chunk)
     if (host === 'fail') held.length = 0

@@ -29,13 +29,13 @@ export async function apply(ctx, config = null) {
  * @returns {Promise<string | undefined>} Why the configured bash is not mounted.
  */
 async function mountBash(ctx, config) {
-  const { settings, warnings } = core({ configure: config })
+  const { settings, warnings } = core('configure', config)
   warn(ctx, ...warnings)
   const env = Object.fromEntries(Object.entries(process.env).map(([key, value = '']) => [key, value.toWellFormed()]))
   const path = process.env.PATH?.toWellFormed().split(delimiter) ?? []
   const facts = { env, path, answers: /** @type {unknown[]} */ ([]) }
   let selected
-  while ('Err' in (selected = core({ select: [settings, facts] }))) {
+  while ('Err' in (selected = core('select', [settings, facts]))) {
     const answer = await gather(selected.Err).then(bytes => ({ Ok: [...bytes] }), error => ({ Err: error.message }))
     facts.answers.push([selected.Err, answer])
   }
@@ -43,7 +43,7 @@ async function mountBash(ctx, config) {
   if (!bash) return unavailable
   const { minimal } = await readPresets(ctx, 'minimal')
   if ('Err' in minimal) return minimal.Err
-  const { Ok: plan, Err: lacking } = core({ mount: [bash, minimal.Ok.rows] })
+  const { Ok: plan, Err: lacking } = core('mount', [bash, minimal.Ok.rows])
   const failure = lacking ?? await mountRows(ctx, plan.row)
   if (failure) return failure
   if (bash.wslenv) process.env.WSLENV = bash.wslenv

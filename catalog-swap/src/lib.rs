@@ -14,7 +14,7 @@ use serde_json::Value;
 
 pub use settings::Settings;
 
-plugin_abi::export!(id: "catalog-swap", answer: answer, settings: Settings);
+plugin_abi::export!(id: "catalog-swap", modules: [], answer: answer, settings: Settings);
 
 /// What the shim asks.
 #[derive(Debug, Deserialize)]
@@ -26,19 +26,19 @@ pub enum Request {
     Derive(derive::Facts),
 }
 
-/// The answer to the [`Request`] of the same position.
+/// The answer to the [`Request`] of the same name.
 #[derive(Debug, Serialize)]
-#[serde(untagged)]
+#[serde(rename_all = "camelCase")]
 #[expect(missing_docs, reason = "each variant is documented by its request")]
 pub enum Answer {
-    Configured(Resolved<Settings>),
-    Derived(derive::Catalog),
+    Configure(Resolved<Settings>),
+    Derive(derive::Catalog),
 }
 
 /// The plugin's one entry point.
 pub fn answer(request: Request) -> Answer {
     match request {
-        Request::Configure(config) => Answer::Configured(Settings::resolve(config)),
-        Request::Derive(facts) => Answer::Derived(derive::derive(facts)),
+        Request::Configure(config) => Answer::Configure(Settings::resolve(config)),
+        Request::Derive(facts) => Answer::Derive(derive::derive(facts)),
     }
 }

@@ -6,6 +6,8 @@
 
 pub mod rows;
 pub mod settings;
+#[cfg(feature = "types")]
+pub mod types;
 #[doc(hidden)]
 pub mod wasm;
 
@@ -32,26 +34,36 @@ pub struct Plugin {
     pub row: &'static str,
     /// The JavaScript that the host loads.
     pub shim: File,
+    /// The JavaScript that the shim imports, apart from the loader.
+    pub modules: &'static [File],
     /// The core that the shim loads.
     pub wasm: File,
     /// Returns the warnings that the plugin would give for a row's `config`.
     pub check: fn(serde_json::Value) -> Vec<String>,
 }
 
+impl Plugin {
+    /// Every file that the plugin needs beside the loader.
+    pub fn files(&self) -> impl Iterator<Item = File> {
+        [self.shim, self.wasm].into_iter().chain(self.modules.iter().copied())
+    }
+}
+
 /// Declares a plugin crate: its wasm exports when built for wasm, and its `PLUGIN` otherwise.
 ///
-/// The crate's root holds `row.yml`, `<crate>.mjs` and `<crate>.wasm`.
+/// The crate's root holds `row.yml`, `<crate>.mjs`, `<crate>.wasm` and each of `modules`.
 #[macro_export]
 macro_rules! export {
-    (id: $id:literal, answer: $answer:path, settings: $settings:ty) => {
+    (id: $id:literal, modules: [$($module:literal),* $(,)?], answer: $answer:path, settings: $settings:ty) => {
         /// This plugin's files, default row and settings check.
         #[cfg(not(target_arch = "wasm32"))]
         pub const PLUGIN: $crate::Plugin = $crate::Plugin {
             name: env!("CARGO_PKG_NAME"),
             id: $id,
             row: include_str!("../row.yml"),
-    shim: $crate::export!(@file ".mjs"),
-    wasm: $crate::export!(@file ".wasm"),
+            shim: $crate::export!(@file ".mjs"),
+            modules: &[$($crate::File { name: $module, bytes: include_bytes!(concat!("../", $module)) }),*],
+            wasm: $crate::export!(@file ".wasm"),
             check: |config| <$settings>::resolve(config).warnings,
         };
 

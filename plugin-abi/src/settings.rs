@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 
 /// Usable settings, and what was wrong with the ones given.
 #[derive(Debug, Serialize)]
+#[cfg_attr(feature = "types", derive(ts_rs::TS))]
 pub struct Resolved<T> {
     /// The settings to run with.
     pub settings: T,

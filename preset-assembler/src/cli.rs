@@ -6,8 +6,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand};
 use plugin_abi::Plugin;
 
+use crate::commands::{build, compare, doctor, install, repair, verify};
 use crate::preset::PLUGINS;
-use crate::{build, install};
 
 /// Builds, installs and checks the Pristine preset for DeepSeek Harness (dsh).
 #[derive(Debug, Parser)]
@@ -50,23 +50,13 @@ pub(crate) enum Command {
         to: PathBuf,
     },
     /// Judge from session logs whether the first request was pure
-    Verify {
-        /// An exported zip, a log, a folder, or - for stdin [default: the Pristine sessions in the dsh home]
-        #[arg(value_name = "PATH")]
-        paths: Vec<PathBuf>,
-        /// Print JSON
-        #[arg(long)]
-        json: bool,
-    },
+    Verify(verify::Options),
     /// Check the install, then run one session on your dsh without calling a model
-    Doctor {
-        /// Print JSON
-        #[arg(long)]
-        json: bool,
-        /// Also list every plugin row of the mounted preset
-        #[arg(long)]
-        rows: bool,
-    },
+    Doctor(doctor::Options),
+    /// Mend sessions that the JavaScript dsh-pristine left unable to reopen
+    Repair(repair::Options),
+    /// Run one task under several presets on your own model, and compare the results
+    Compare(compare::Options),
     /// Print a completion script for a shell
     Completions {
         /// The shell

@@ -1,21 +1,16 @@
 //! The `pristine` command: emits the preset, installs it, and judges what it did.
 //!
-//! It composes what the plugin crates declare and holds none of their rules. It never touches the network. Read
-//! `preset.rs` for what is emitted, then the module named after each command.
+//! It composes what the plugin crates declare and holds none of their rules. Each command is a module of `commands`,
+//! and stands on the shared parts beside it: `preset` (the files that we emit), `dsh` (its home, patch and process),
+//! `logs` (its session logs) and `disk`. Read `preset` first.
 
-mod build;
 mod cli;
+mod commands;
 mod disk;
-mod doctor;
-mod graft;
-mod home;
-mod install;
+mod dsh;
+mod logs;
 mod preset;
-mod registration;
-mod takeover;
 mod terminal;
-mod uninstall;
-mod verify;
 mod yaml;
 
 use std::process::ExitCode;
@@ -24,7 +19,8 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
 use crate::cli::{Cli, Command};
-use crate::home::Home;
+use crate::commands::{add, build, compare, doctor, install, repair, uninstall, verify};
+use crate::dsh::home::Home;
 use crate::terminal::say;
 
 /// A command's answer, which is also its exit status.
@@ -40,7 +36,7 @@ fn main() -> ExitCode {
     terminal::log_to_stderr(verbose);
     // A command that changes things has refused. One that judges has not found out.
     let on_error = match command {
-        Command::Verify { .. } | Command::Doctor { .. } => Answer::CannotTell,
+        Command::Verify(_) | Command::Doctor(_) | Command::Compare(_) => Answer::CannotTell,
         _ => Answer::No,
     };
     let answer = run(command).unwrap_or_else(|error| {
@@ -52,12 +48,14 @@ fn main() -> ExitCode {
 
 fn run(command: Command) -> Result<Answer> {
     match command {
-        Command::Verify { paths, json } => return verify::run(&paths, json),
-        Command::Doctor { json, rows } => return doctor::run(&Home::resolve()?, json, rows),
+        Command::Verify(options) => return verify::run(&options),
+        Command::Doctor(options) => return doctor::run(&options),
+        Command::Repair(options) => return repair::run(&options),
+        Command::Compare(options) => return compare::run(&options),
         Command::Build { out, only } => build::run(&out, &only)?,
         Command::Install(options) => install::run(&Home::resolve()?, &options)?,
         Command::Uninstall { yes } => uninstall::run(&Home::resolve()?, yes)?,
-        Command::Add { plugin, to } => graft::run(plugin, &to)?,
+        Command::Add { plugin, to } => add::run(plugin, &to)?,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "pristine", &mut script);

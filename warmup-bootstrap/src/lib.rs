@@ -34,7 +34,7 @@ pub fn is_ours(kind: &str, plugin: Option<&str>) -> bool {
     plugin.or(kind.strip_prefix("plugin:")) == Some(SOURCE)
 }
 
-plugin_abi::export!(id: "warmup-bootstrap", answer: answer, settings: Settings);
+plugin_abi::export!(id: "warmup-bootstrap", modules: [], answer: answer, settings: Settings);
 
 /// What the shim asks.
 #[derive(Debug, Deserialize)]
@@ -48,21 +48,21 @@ pub enum Request {
     Screen(reply::Chunk),
 }
 
-/// The answer to the [`Request`] of the same position.
+/// The answer to the [`Request`] of the same name.
 #[derive(Debug, Serialize)]
-#[serde(untagged)]
+#[serde(rename_all = "camelCase")]
 #[expect(missing_docs, reason = "each variant is documented by its request")]
 pub enum Answer {
-    Configured(Resolved<Settings>),
-    Handled(Box<machine::Output>),
-    Screened(reply::Screened),
+    Configure(Resolved<Settings>),
+    Handle(Box<machine::Output>),
+    Screen(reply::Screened),
 }
 
 /// The plugin's one entry point.
 pub fn answer(request: Request) -> Answer {
     match request {
-        Request::Configure(config) => Answer::Configured(Settings::resolve(config)),
-        Request::Handle(input) => Answer::Handled(machine::handle(*input).into()),
-        Request::Screen(chunk) => Answer::Screened(reply::screen(&chunk)),
+        Request::Configure(config) => Answer::Configure(Settings::resolve(config)),
+        Request::Handle(input) => Answer::Handle(machine::handle(*input).into()),
+        Request::Screen(chunk) => Answer::Screen(reply::screen(&chunk)),
     }
 }

@@ -16,6 +16,8 @@ pub enum Note {
     Failed,
     /// The reply came from a recording.
     Reused,
+    /// The logged first request was impure, and the pure one was sent in its place.
+    Purified,
 }
 
 impl Note {
@@ -27,12 +29,13 @@ impl Note {
             Self::NoRoute => "warmup skipped: no route",
             Self::Failed => "warmup failed",
             Self::Reused => "warmup reused",
+            Self::Purified => "warmup purified",
         }
     }
 
     /// The inverse of [`Note::code`].
     pub fn from_code(code: &str) -> Option<Self> {
-        [Self::OptedOut, Self::OtherModel, Self::NoRoute, Self::Failed, Self::Reused]
+        [Self::OptedOut, Self::OtherModel, Self::NoRoute, Self::Failed, Self::Reused, Self::Purified]
             .into_iter()
             .find(|note| note.code() == code)
     }

@@ -20,7 +20,7 @@ pub use facts::{Facts, Need};
 pub use select::{Bash, Choice, select};
 pub use settings::Settings;
 
-plugin_abi::export!(id: "windows-shell-bootstrap", answer: answer, settings: Settings);
+plugin_abi::export!(id: "windows-shell-bootstrap", modules: [], answer: answer, settings: Settings);
 
 /// What the shim asks.
 #[derive(Debug, Deserialize)]
@@ -34,21 +34,21 @@ pub enum Request {
     Mount(Bash, Vec<Value>),
 }
 
-/// The answer to the [`Request`] of the same position.
+/// The answer to the [`Request`] of the same name.
 #[derive(Debug, Serialize)]
-#[serde(untagged)]
+#[serde(rename_all = "camelCase")]
 #[expect(missing_docs, reason = "each variant is documented by its request")]
 pub enum Answer {
-    Configured(Resolved<Settings>),
-    Selected(Result<Choice, Need>),
-    Planned(Result<mount::Mount, String>),
+    Configure(Resolved<Settings>),
+    Select(Result<Choice, Need>),
+    Mount(Result<mount::Mount, String>),
 }
 
 /// The plugin's one entry point.
 pub fn answer(request: Request) -> Answer {
     match request {
-        Request::Configure(config) => Answer::Configured(Settings::resolve(config)),
-        Request::Select(settings, facts) => Answer::Selected(select(&settings, &facts)),
-        Request::Mount(bash, minimal) => Answer::Planned(mount::plan(&bash, &minimal)),
+        Request::Configure(config) => Answer::Configure(Settings::resolve(config)),
+        Request::Select(settings, facts) => Answer::Select(select(&settings, &facts)),
+        Request::Mount(bash, minimal) => Answer::Mount(mount::plan(&bash, &minimal)),
     }
 }

@@ -5,9 +5,13 @@
 #[cfg(target_os = "linux")]
 mod command;
 #[cfg(target_os = "linux")]
+mod compare;
+#[cfg(target_os = "linux")]
 mod preset;
 #[cfg(target_os = "linux")]
 mod race;
+#[cfg(target_os = "linux")]
+mod shell;
 
 #[cfg(not(target_os = "linux"))]
 fn main() {
@@ -22,12 +26,14 @@ fn main() {
     let (releases, parts): (Vec<String>, Vec<String>) = words.partition(|word| word.starts_with("0."));
     let wanted = |name: &str, among: &[String]| among.is_empty() || among.iter().any(|word| name.contains(word));
     type Part = (&'static str, fn(Dsh));
-    let on_hosts: [Part; 5] = [
+    let on_hosts: [Part; 7] = [
         ("boot", preset::boot),
         ("first-turn", preset::first_turn),
         ("later-turns", preset::later_turns),
         ("wide", preset::wide),
         ("fan-out", preset::fan_out),
+        ("shell", shell::run),
+        ("compare", compare::run),
     ];
     for (_, part) in on_hosts.into_iter().filter(|(name, _)| wanted(name, &parts)) {
         Dsh::ALL.into_iter().filter(|dsh| wanted(dsh.version(), &releases)).for_each(part);

@@ -4,12 +4,17 @@
 
 mod catalog;
 mod children;
+mod compare;
 mod doctor;
+mod drift;
 mod faults;
 mod input;
 mod load;
+mod packages;
 mod purity;
+mod repair;
 mod reuse;
+mod shell;
 mod stopping;
 mod ui;
 mod verify;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use crate::home::Home;
+use crate::dsh::home::Home;
 use crate::yaml::{List, flow};
 use crate::{disk, preset};
 

@@ -8,12 +8,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::home::Home;
+use super::build;
+use crate::disk;
+use crate::dsh::home::Home;
+use crate::dsh::patch::Patch;
+use crate::preset::takeover;
 use crate::preset::{self, COMPOSITION, Emitted, VERSION};
-use crate::registration::Patch;
 use crate::terminal::say;
 use crate::yaml::List;
-use crate::{build, disk, takeover};
 
 /// The staged folder while it is written, and after it has been checked.
 const PARTIAL: &str = ".pristine-partial";

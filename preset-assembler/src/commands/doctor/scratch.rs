@@ -9,7 +9,7 @@ use std::{fs, io, thread};
 use anyhow::{Context, Result};
 
 use crate::disk;
-use crate::home::{Home, PATCH};
+use crate::dsh::home::{Home, PATCH};
 
 /// What decides how a session is composed. Sessions, credentials and stores are left behind.
 const CONFIGURATION: [&str; 7] =

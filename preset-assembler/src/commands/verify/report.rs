@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use anstyle::Style;
 use serde::Serialize;
 
-use super::judge::{Catalog, Session, Verdict, Warmup};
 use crate::Answer;
+use crate::logs::judge::{Catalog, Session, Verdict, Warmup};
 use crate::terminal::{self, BAD, BOLD, GOOD, PLAIN, UNSURE, excerpt, printable};
 
 /// A session at its place in the family tree.

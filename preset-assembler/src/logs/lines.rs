@@ -14,7 +14,7 @@ const WINDOW_LOG_LIMIT: u32 = 24;
 
 const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
 
-pub(super) struct Lines<'a> {
+pub(crate) struct Lines<'a> {
     reader: BufReader<Box<dyn Read + 'a>>,
     line: Vec<u8>,
     number: u64,
@@ -22,15 +22,15 @@ pub(super) struct Lines<'a> {
 }
 
 /// A line that is not blank.
-pub(super) struct Line<'a> {
-    pub(super) number: u64,
-    pub(super) bytes: &'a [u8],
+pub(crate) struct Line<'a> {
+    pub(crate) number: u64,
+    pub(crate) bytes: &'a [u8],
     /// False if the log ends in it, as one that is torn or still being written does.
-    pub(super) whole: bool,
+    pub(crate) whole: bool,
 }
 
 impl<'a> Lines<'a> {
-    pub(super) fn new(mut input: impl BufRead + 'a) -> Result<Self> {
+    pub(crate) fn new(mut input: impl BufRead + 'a) -> Result<Self> {
         let plain: Box<dyn Read> = if input.fill_buf()?.starts_with(&ZSTD_MAGIC) {
             let mut decoder = zstd::Decoder::with_buffer(input)?;
             decoder.window_log_max(WINDOW_LOG_LIMIT)?;
@@ -42,7 +42,7 @@ impl<'a> Lines<'a> {
         Ok(Self { reader: BufReader::new(Box::new(text)), line: Vec::new(), number: 0, consumed: 0 })
     }
 
-    pub(super) fn next(&mut self) -> Result<Option<Line<'_>>> {
+    pub(crate) fn next(&mut self) -> Result<Option<Line<'_>>> {
         loop {
             self.line.clear();
             self.number += 1;
@@ -66,7 +66,7 @@ impl<'a> Lines<'a> {
         }
     }
 
-    pub(super) fn consumed(&self) -> u64 {
+    pub(crate) fn consumed(&self) -> u64 {
         self.consumed
     }
 }

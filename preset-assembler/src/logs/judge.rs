@@ -98,7 +98,7 @@ pub(crate) struct Request {
 }
 
 impl Session {
-    pub(super) fn unreadable(source: String, error: &anyhow::Error) -> Self {
+    pub(crate) fn unreadable(source: String, error: &anyhow::Error) -> Self {
         Self { source, verdict: Verdict::Unreadable, reasons: vec![format!("{error:#}")], ..Self::default() }
     }
 
@@ -107,7 +107,7 @@ impl Session {
     }
 }
 
-pub(super) fn judge(source: String, lines: &mut Lines) -> Session {
+pub(crate) fn judge(source: String, lines: &mut Lines) -> Session {
     let mut judge = Judge { session: Session { source, ..Session::default() }, ..Judge::default() };
     let read = judge.read(lines);
     let mut session = judge.session;

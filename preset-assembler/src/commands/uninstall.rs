@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
-use crate::home::{Home, PATCH};
+use super::install;
+use crate::disk;
+use crate::dsh::home::{Home, PATCH};
+use crate::dsh::patch::Patch;
 use crate::preset::{self, ID};
-use crate::registration::Patch;
 use crate::terminal::say;
 use crate::yaml::List;
-use crate::{disk, install};
 
 /// The folder while it is taken apart.
 const LEAVING: &str = ".pristine-leaving";

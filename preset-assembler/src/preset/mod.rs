@@ -1,11 +1,14 @@
 //! The files of the emitted preset. The same folder serves every host and system, wherever it is put.
 
+pub(crate) mod package;
+pub(crate) mod settings;
+pub(crate) mod takeover;
+
 use std::borrow::Cow;
 use std::fs;
 use std::path::Path;
 
 use plugin_abi::{File, LOADER, Plugin};
-use serde_json::json;
 
 /// The preset's id. Stored sessions hold it, so it cannot change.
 pub(crate) const ID: &str = "pristine";
@@ -57,14 +60,14 @@ pub(crate) fn all() -> Vec<Emitted> {
 pub(crate) fn files(plugins: &[&Plugin]) -> Vec<Emitted> {
     macro_rules! asset {
         ($name:literal) => {
-            File { name: $name, bytes: include_bytes!(concat!("../assets/", $name)) }
+            File { name: $name, bytes: include_bytes!(concat!("../../assets/", $name)) }
         };
     }
     let shared = [LOADER, asset!("register.mjs"), asset!("cordis.patch.yml"), asset!("NOTICE"), asset!("LICENSE")];
-    let programs = shared.into_iter().chain(plugins.iter().flat_map(|plugin| [plugin.shim, plugin.wasm]));
+    let programs = shared.into_iter().chain(plugins.iter().flat_map(|plugin| plugin.files()));
     let mut files: Vec<Emitted> = programs.map(Emitted::program).collect();
-    files.push(Emitted { name: MANIFEST, bytes: manifest().into_bytes().into(), editable: false });
-    files.push(Emitted::settings("preset.yml", include_str!("../assets/preset.yml").into()));
+    files.push(Emitted { name: MANIFEST, bytes: package::manifest().into_bytes().into(), editable: false });
+    files.push(Emitted::settings("preset.yml", include_str!("../../assets/preset.yml").into()));
     if plugins.iter().any(|plugin| plugin.id == warmup_bootstrap::PLUGIN.id) {
         files.push(Emitted::settings("warmup.patch.yml", warmup_patch()));
     }
@@ -88,30 +91,16 @@ pub(crate) fn version(folder: &Path) -> Option<String> {
     manifest["version"].as_str().map(Into::into)
 }
 
-/// With no `engines` and no peers, no host version is gated out.
-fn manifest() -> String {
-    let manifest = json!({
-        "name": PACKAGE,
-        "version": VERSION,
-        "description": "A DeepSeek Harness preset: one pure Minimal warmup request, then the full Standard catalog",
-        "keywords": ["dsh", "dsh-plugin", "deepseek-harness"],
-        "license": "MIT",
-        "type": "module",
-        "dsh": {"bundle": {"patch": "./cordis.patch.yml"}},
-    });
-    format!("{manifest:#}\n")
-}
-
 /// The asset opens a row, and the plugin's own row continues it.
 fn warmup_patch() -> String {
     let keys = warmup_bootstrap::PLUGIN.row.lines().filter(|line| !line.starts_with('#'));
     let keys: String = keys.map(|line| format!("      {}\n", &line[2..])).collect();
-    format!("{}{keys}", include_str!("../assets/warmup.patch.yml"))
+    format!("{}{keys}", include_str!("../../assets/warmup.patch.yml"))
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::Value;
+    use serde_json::{Value, json};
 
     use super::*;
     use crate::yaml::List;
@@ -131,7 +120,7 @@ mod tests {
 
     #[test]
     fn the_description_fits_the_preset_picker() {
-        let about: serde_yaml::Value = serde_yaml::from_str(include_str!("../assets/preset.yml")).unwrap();
+        let about: serde_yaml::Value = serde_yaml::from_str(include_str!("../../assets/preset.yml")).unwrap();
         assert!(about["description"].as_str().unwrap().len() <= 120);
     }
 }

@@ -12,8 +12,8 @@ use serde_json::json;
 
 use super::Report;
 use super::scratch::{Running, copy_configuration};
-use crate::home::Home;
-use crate::verify::{self, Catalog, Verdict};
+use crate::dsh::home::Home;
+use crate::logs::{self, Catalog, Verdict};
 use crate::{disk, preset};
 
 const NAME: &str = "session";
@@ -55,7 +55,7 @@ fn attempt(dsh: &Path, home: &Home, report: &mut Report) -> Result<()> {
     copy_configuration(home, &path("home"))?;
     disk::create_folder(&path("project/.git"))?;
     fs::write(path("project/AGENTS.md"), "These project rules must wait for request 2.\n")?;
-    fs::write(path("trial.mjs"), include_str!("../../assets/trial.mjs"))?;
+    fs::write(path("trial.mjs"), include_str!("../../../assets/trial.mjs"))?;
     let module = disk::url(&path("trial.mjs"))?;
     // The user's patches may have moved these two stores to folders of their own.
     let patch = json!([
@@ -119,7 +119,7 @@ fn attempt(dsh: &Path, home: &Home, report: &mut Report) -> Result<()> {
 }
 
 fn judge(sessions: &Path, report: &mut Report) {
-    let Some(session) = verify::find(sessions).iter().flat_map(|log| verify::read(log)).next() else {
+    let Some(session) = logs::find(sessions).iter().flat_map(|log| logs::read(log)).next() else {
         return report.doubt(
             NAME,
             "dsh wrote no log file",

@@ -1,10 +1,6 @@
-//! `pristine verify`. It only reads: `source` finds logs, `lines` decodes them, `judge` rules, and `report` prints.
+//! `pristine verify`. It only reads: it has each log judged, and `report` prints the verdicts.
 
-mod event;
-mod judge;
-mod lines;
 mod report;
-mod source;
 #[cfg(test)]
 mod tests;
 
@@ -17,13 +13,22 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use rayon::prelude::*;
 
-pub(crate) use self::judge::{Catalog, Request, Session, Verdict};
-pub(crate) use self::source::{find, read};
 use crate::Answer;
-use crate::home::Home;
+use crate::dsh::home::Home;
+use crate::logs::{Session, Verdict, find, read};
 use crate::terminal::say;
 
-pub(crate) fn run(paths: &[PathBuf], json: bool) -> Result<Answer> {
+#[derive(Debug, clap::Args)]
+pub(crate) struct Options {
+    /// An exported zip, a log, a folder, or - for stdin [default: the Pristine sessions in the dsh home]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(crate) fn run(&Options { ref paths, json }: &Options) -> Result<Answer> {
     let named = !paths.is_empty();
     let roots = if named { paths.to_vec() } else { vec![Home::resolve()?.path().join("sessions")] };
     let files: Vec<PathBuf> = roots.iter().filter(|root| named || root.exists()).flat_map(|root| find(root)).collect();

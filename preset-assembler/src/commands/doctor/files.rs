@@ -8,9 +8,9 @@ use serde_json::Value;
 
 use super::{Outcome, Report, shell};
 use crate::disk;
-use crate::home::{Home, PATCH};
+use crate::dsh::home::{Home, PATCH};
+use crate::dsh::patch::{self as registration, Patch};
 use crate::preset::{self, COMPOSITION, ID, PACKAGE, PLUGINS, VERSION};
-use crate::registration::{self, Patch};
 use crate::yaml::{self, List};
 
 const INSTALL: &str = "run `pristine install`";

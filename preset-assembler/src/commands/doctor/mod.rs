@@ -10,9 +10,9 @@ use serde::Serialize;
 
 use self::trial::Row;
 use crate::Answer;
-use crate::home::Home;
+use crate::dsh::home::Home;
+use crate::logs::Request;
 use crate::terminal::{self, BAD, BOLD, GOOD, PLAIN, UNSURE, excerpt, say};
-use crate::verify::Request;
 
 /// `docs/verify.md` describes the JSON.
 #[derive(Debug, Default, Serialize)]
@@ -43,7 +43,18 @@ enum Outcome {
     Unknown,
 }
 
-pub(crate) fn run(home: &Home, json: bool, rows: bool) -> Result<Answer> {
+#[derive(Debug, clap::Args)]
+pub(crate) struct Options {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Also list every plugin row of the mounted preset
+    #[arg(long)]
+    rows: bool,
+}
+
+pub(crate) fn run(&Options { json, rows }: &Options) -> Result<Answer> {
+    let home = &Home::resolve()?;
     let mut report = Report::default();
     report.ok("home", home.path().display().to_string());
     files::check(home, &mut report);

@@ -1,0 +1,5 @@
+//! The user's dsh: its home, the patch file in that home, and its process.
+
+pub(crate) mod home;
+pub(crate) mod patch;
+pub(crate) mod process;

@@ -1,0 +1,3 @@
+//! The `compare` part.
+
+pub(crate) fn run(_dsh: e2e::Dsh) {}

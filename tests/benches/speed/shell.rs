@@ -1,0 +1,3 @@
+//! The `shell` part.
+
+pub(crate) fn run(_dsh: e2e::Dsh) {}

@@ -1,0 +1,1 @@
+//! `pristine compare` on real hosts.

@@ -1,0 +1,1 @@
+//! Pristine without Rust.

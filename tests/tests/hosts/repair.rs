@@ -1,0 +1,1 @@
+//! `pristine repair` on logs that real hosts wrote.
