@@ -101,6 +101,8 @@ impl Scratch {
             .env("DSH_AGENTS_HOME", self.path("agents"))
             .env("POWERSHELL_TELEMETRY_OPTOUT", "1")
             .env("POWERSHELL_UPDATECHECK", "Off");
+        // Advice then reads as it does for a user who has `pristine` on PATH.
+        command.env("PRISTINE_COMMAND", "pristine");
         command.stdin(Stdio::null());
         command
     }
@@ -157,10 +159,14 @@ pub fn pristine() -> &'static Path {
     &BINARY
 }
 
-/// Where scratch folders go. It is not the system's temporary folder, which every sandbox may write to.
+/// Where scratch folders go: in the tools' cache, since every sandbox may write to the system's temporary folder.
 /// Shared hosts are never dropped, so a process that finds no other one using it clears it.
 static RUNS: LazyLock<(PathBuf, File)> = LazyLock::new(|| {
-    let runs = Dsh::V021.bin().ancestors().nth(2).unwrap().join("runs");
+    let mut ask = Command::new("bash");
+    ask.current_dir(repository()).args(["-c", r#"source scripts/tools.sh && printf %s "$cache""#]);
+    let cache = PathBuf::from(run(&mut ask).expect(0).stdout);
+    fs::create_dir_all(&cache).unwrap();
+    let runs = cache.join("runs");
     let lock = File::create(runs.with_extension("lock")).unwrap();
     if lock.try_lock().is_ok() {
         let _ = fs::remove_dir_all(&runs);
