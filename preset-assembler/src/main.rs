@@ -4,6 +4,7 @@
 //! and stands on the shared parts beside it: `preset` (the files that we emit), `dsh` (its home, patch and process),
 //! `logs` (its session logs) and `disk`. Read `preset` first.
 
+mod advice;
 mod cli;
 mod commands;
 mod disk;

@@ -9,6 +9,7 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 use tracing::{debug, warn};
 use url::Url;
@@ -27,6 +28,12 @@ pub(crate) fn read_text(path: &Path) -> Result<Option<String>> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     ensure!(!malformed && !text.contains('\0'), "{} is not UTF-8 text; save it as UTF-8 and try again", path.display());
     Ok(Some(if bytes.starts_with("\u{feff}".as_bytes()) { format!("\u{feff}{text}") } else { text.into() }))
+}
+
+/// Reads a JSON file, unless it is missing or does not hold a `T`.
+pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    let text = read_text(path).ok()??;
+    serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()
 }
 
 /// Whether a file is there in UTF-8, the only encoding that hosts read.

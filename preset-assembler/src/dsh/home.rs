@@ -5,9 +5,10 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::preset;
+use crate::{disk, preset};
 
 pub(crate) const PATCH: &str = "cordis.patch.yml";
+pub(crate) const PROFILES: &str = "profiles";
 
 #[derive(Debug)]
 pub(crate) struct Home(pub(crate) PathBuf);
@@ -55,11 +56,17 @@ impl Home {
         names.into_iter().find(|path| !path.exists() && !path.is_symlink()).expect("the range is endless")
     }
 
-    /// The folders of the host's profiles.
+    /// The folder of one profile.
+    pub(crate) fn profile(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.0.join(PROFILES).join(name)
+    }
+
+    /// The folders of the host's profiles, by name.
     pub(crate) fn profiles(&self) -> impl Iterator<Item = PathBuf> {
-        let entries = self.0.join("profiles").read_dir().into_iter().flatten().flatten();
-        entries
-            .map(|entry| entry.path())
+        let names = disk::names(&self.0.join(PROFILES)).unwrap_or_default();
+        names
+            .into_iter()
+            .map(|name| self.profile(name))
             .filter(|path| path.join("package.json").is_file() || path.join(PATCH).is_file())
     }
 

@@ -1,0 +1,67 @@
+//! Pristine as a bundle: a package that `dsh plugin add` put in one profile.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::home::Home;
+use crate::advice::shell_word;
+use crate::disk;
+use crate::preset::{PACKAGE, VERSION};
+
+#[derive(Debug)]
+pub(crate) struct Bundle {
+    /// The name of the profile that has it switched on.
+    pub(crate) profile: String,
+    /// The package's folder, which may be missing.
+    pub(crate) folder: PathBuf,
+    /// Whether it was added from a folder or an archive, and not by its name.
+    is_local: bool,
+}
+
+impl Bundle {
+    /// Every bundle of ours that is switched on in a home.
+    pub(crate) fn active(home: &Home) -> Vec<Self> {
+        home.profiles().filter_map(|profile| Self::in_profile(&profile)).collect()
+    }
+
+    fn in_profile(profile: &Path) -> Option<Self> {
+        let package = package_json(profile);
+        if !has_bundle(&package, PACKAGE) {
+            return None;
+        }
+        let source = package["dependencies"][PACKAGE].as_str();
+        Some(Self {
+            profile: profile.file_name()?.to_string_lossy().into(),
+            folder: profile.join("node_modules").join(PACKAGE),
+            is_local: source.is_none_or(|source| source.contains(':')),
+        })
+    }
+
+    /// The command that replaces it with this version.
+    pub(crate) fn upgrade_command(&self) -> String {
+        if self.is_local {
+            return self.plugin_command(&format!("add <the preset folder or archive of {VERSION}>"));
+        }
+        self.plugin_command(&format!("add {PACKAGE}@{VERSION}"))
+    }
+
+    pub(crate) fn remove_command(&self) -> String {
+        self.plugin_command(&format!("remove {PACKAGE}"))
+    }
+
+    fn plugin_command(&self, arguments: &str) -> String {
+        format!("dsh plugin --profile {} {arguments}", shell_word(&self.profile))
+    }
+}
+
+/// A folder's `package.json`, or null if it is missing or broken.
+pub(crate) fn package_json(folder: &Path) -> Value {
+    disk::read_json(&folder.join("package.json")).unwrap_or_default()
+}
+
+/// Whether a profile's `package.json` switches a bundle on.
+pub(crate) fn has_bundle(package: &Value, name: &str) -> bool {
+    let bundles = package["dsh"]["profile"]["bundles"].as_array();
+    bundles.is_some_and(|bundles| bundles.iter().any(|bundle| bundle == name))
+}
