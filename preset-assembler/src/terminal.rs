@@ -1,6 +1,9 @@
 //! Output. Results go to stdout and diagnostics to stderr.
 
+use std::io::{self, IsTerminal};
+
 use anstyle::{AnsiColor, Style};
+use anyhow::{Result, ensure};
 use tracing::Level;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
@@ -21,12 +24,16 @@ pub(crate) use say;
 
 pub(crate) fn log_to_stderr(verbose: bool) {
     let level = if verbose { Level::DEBUG } else { Level::WARN };
-    tracing_subscriber::fmt()
-        .with_writer(std::io::stderr)
-        .with_max_level(level)
-        .without_time()
-        .with_target(false)
-        .init();
+    tracing_subscriber::fmt().with_writer(io::stderr).with_max_level(level).without_time().with_target(false).init();
+}
+
+/// Asks a question whose default answer is no. Without a terminal it fails, and points to `--yes`.
+pub(crate) fn confirm(question: &str) -> Result<bool> {
+    ensure!(io::stdin().is_terminal(), "there is no terminal to ask on; add --yes to go ahead");
+    eprint!("{question} [y/N] ");
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }
 
 /// Escapes the characters with which a log could drive a terminal or reorder a line.

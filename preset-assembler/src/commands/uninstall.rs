@@ -1,7 +1,6 @@
 //! `pristine uninstall`.
 
 use std::fs;
-use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
@@ -11,7 +10,7 @@ use crate::disk;
 use crate::dsh::home::{Home, PATCH};
 use crate::dsh::patch::Patch;
 use crate::preset::{self, ID};
-use crate::terminal::say;
+use crate::terminal::{self, say};
 use crate::yaml::List;
 
 /// The folder while it is taken apart.
@@ -42,8 +41,8 @@ pub(crate) fn run(home: &Home, yes: bool) -> Result<()> {
         }
         None => say!("Pristine is not the default preset."),
     }
-    if !yes {
-        confirm()?;
+    if !yes && !terminal::confirm("Remove Pristine?")? {
+        bail!("nothing was removed");
     }
 
     take_apart(home, &leaving)?;
@@ -57,17 +56,6 @@ pub(crate) fn run(home: &Home, yes: bool) -> Result<()> {
     take_apart(home, &leaving)?;
     let _ = fs::remove_dir(home.presets());
     say!("Removed Pristine. Restart dsh to finish.");
-    Ok(())
-}
-
-fn confirm() -> Result<()> {
-    ensure!(io::stdin().is_terminal(), "there is no terminal to ask on; add --yes to remove Pristine");
-    eprint!("Remove Pristine? [y/N] ");
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    if !matches!(answer.trim().to_lowercase().as_str(), "y" | "yes") {
-        bail!("nothing was removed");
-    }
     Ok(())
 }
 
