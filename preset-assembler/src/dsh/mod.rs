@@ -4,3 +4,4 @@ pub(crate) mod bundle;
 pub(crate) mod home;
 pub(crate) mod patch;
 pub(crate) mod process;
+pub(crate) mod profile;

@@ -101,8 +101,7 @@ fn the_copy_of_the_home_is_private_and_goes_with_the_host_if_doctor_is_killed() 
     symlink(scratch.path("packages"), scratch.preset().join("packages")).unwrap();
     let mut doctor =
         scratch.command_with(Dsh::V021, pristine()).env("TMPDIR", scratch.path("tmp")).arg("doctor").spawn().unwrap();
-    let copy =
-        wait_for("the host to start", || temporary(&scratch).find(|path| path.join("home/profiles/web").exists()));
+    let copy = wait_for("the host to start", || temporary(&scratch).find(|path| path.join("output").exists()));
     let mode = copy.metadata().unwrap().mode();
     doctor.kill().and_then(|()| doctor.wait()).unwrap();
     wait_for("the host to be gone", || (!has_processes(&scratch)).then_some(()));

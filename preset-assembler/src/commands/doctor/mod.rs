@@ -1,7 +1,6 @@
-//! `pristine doctor`: `files` inspects the install, and `trial` runs a session on a `scratch` copy of it.
+//! `pristine doctor`: `files` inspects the install, and `trial` runs a session on a copy of it.
 
 mod files;
-mod scratch;
 mod shell;
 mod trial;
 
@@ -11,6 +10,7 @@ use serde::Serialize;
 use self::trial::Row;
 use crate::Answer;
 use crate::dsh::home::Home;
+use crate::dsh::process;
 use crate::logs::Request;
 use crate::terminal::{self, BAD, BOLD, GOOD, PLAIN, UNSURE, excerpt, say};
 
@@ -51,16 +51,18 @@ pub(crate) struct Options {
     /// Also list every plugin row of the mounted preset
     #[arg(long)]
     rows: bool,
+    #[command(flatten)]
+    host: process::Options,
 }
 
-pub(crate) fn run(&Options { json, rows }: &Options) -> Result<Answer> {
+pub(crate) fn run(options: &Options) -> Result<Answer> {
     let home = &Home::resolve()?;
     let mut report = Report::default();
     report.ok("home", home.path().display().to_string());
     files::check(home, &mut report);
-    trial::run(home, &mut report);
+    trial::run(home, &options.host, &mut report);
     files::excuse_missing_registration(&mut report);
-    report.rows = report.rows.filter(|_| rows);
+    report.rows = report.rows.filter(|_| options.rows);
 
     let answer = match (report.has(Outcome::Failed), report.has(Outcome::Unknown)) {
         (true, _) => Answer::No,
@@ -68,7 +70,7 @@ pub(crate) fn run(&Options { json, rows }: &Options) -> Result<Answer> {
         (false, false) => Answer::Yes,
     };
     report.status = answer as u8;
-    if json {
+    if options.json {
         say!("{}", terminal::json(&report)?);
     } else {
         report.print(answer);

@@ -1,6 +1,5 @@
 //! Asks windows-shell which shell it would choose on this machine.
 
-use std::io::{Read, Seek};
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
@@ -11,7 +10,7 @@ use serde_json::Value;
 use windows_shell::{Choice, Facts, Need, Settings, select};
 
 use super::Report;
-use super::scratch::Running;
+use crate::dsh::process::output_of;
 
 pub(super) fn check(config: Value, report: &mut Report) {
     let text = |text: &std::ffi::OsStr| text.to_string_lossy().into_owned();
@@ -47,18 +46,14 @@ pub(super) fn check(config: Value, report: &mut Report) {
 }
 
 fn gather(need: &Need) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
     match need {
-        Need::File(path) => ensure!(Path::new(path).is_file(), "not a file"),
-        Need::Read(path) => bytes = fs::read(path)?,
+        Need::File(path) => {
+            ensure!(Path::new(path).is_file(), "not a file");
+            Ok(Vec::new())
+        }
+        Need::Read(path) => Ok(fs::read(path)?),
         Need::Run { argv, timeout } => {
-            let mut output = tempfile::tempfile()?;
-            let mut running = Running::start(Command::new(&argv[0]).args(&argv[1..]), &output)?;
-            let status = running.wait(Duration::from_millis(*timeout), || false);
-            ensure!(status.is_some_and(|status| status.success()), "it failed or did not answer in {timeout} ms");
-            output.rewind()?;
-            output.read_to_end(&mut bytes)?;
+            output_of(Command::new(&argv[0]).args(&argv[1..]), Duration::from_millis(*timeout))
         }
     }
-    Ok(bytes)
 }

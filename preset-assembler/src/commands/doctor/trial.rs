@@ -1,18 +1,17 @@
-//! Boots the user's dsh on a scratch home, and judges one session's log.
+//! Runs one session on the user's dsh, and judges its log.
 
-use std::fs::{self, File};
 use std::net::TcpListener;
 use std::path::Path;
-use std::process::Command;
+use std::thread;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::Context;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Report;
-use super::scratch::{Running, copy_configuration};
 use crate::dsh::home::Home;
+use crate::dsh::process::{self, Dsh, Failure, Host, Launch};
 use crate::logs::{self, Catalog, Verdict};
 use crate::{disk, preset};
 
@@ -25,6 +24,13 @@ const OWN_ROWS: &str = "fix what dsh names; if that is one of Pristine's files, 
 struct Found {
     error: Option<String>,
     rows: Vec<Row>,
+    findings: Vec<Finding>,
+}
+
+#[derive(Debug, Deserialize)]
+struct Finding {
+    plugin: String,
+    text: String,
 }
 
 /// A mounted plugin row.
@@ -36,86 +42,56 @@ pub(super) struct Row {
     pub(super) depth: usize,
 }
 
-pub(super) fn run(home: &Home, report: &mut Report) {
-    let Ok(dsh) = which::which("dsh") else {
-        return report.doubt(
-            "dsh",
-            "there is no dsh on PATH, so no session was tried",
-            "install DeepSeek Harness, or add it to PATH",
-        );
+pub(super) fn run(home: &Home, options: &process::Options, report: &mut Report) {
+    let dsh = match Dsh::find(options.dsh.as_deref()) {
+        Ok(dsh) => dsh,
+        Err(error) => return report.doubt("dsh", "no session was tried", error.to_string()),
     };
-    if let Err(error) = attempt(&dsh, home, report) {
-        report.doubt(NAME, format!("could not be tried: {error:#}"), "remove that cause and run this again");
+    let (tried, version) = thread::scope(|scope| {
+        let version = scope.spawn(|| dsh.version());
+        (attempt(&dsh, home, &options.profile), version.join().ok().flatten())
+    });
+    report.ok("dsh", format!("{} at {}", version.as_deref().unwrap_or("an unknown version"), dsh.path().display()));
+    let (host, found) = match tried {
+        Ok(tried) => tried,
+        Err(Failure::Setup(error)) => {
+            return report.doubt(
+                NAME,
+                format!("could not be tried: {error:#}"),
+                "remove that cause and run this again",
+            );
+        }
+        Err(failure) => return report.fail(NAME, failure.to_string(), OWN_ROWS),
+    };
+    report.rows = Some(found.rows);
+    for Finding { plugin, text } in found.findings {
+        if !report.checks.iter().any(|check| check.detail.ends_with(text.trim_start_matches("using pwsh: "))) {
+            let fix = "check the settings; if they are right, run `pristine install --upgrade`";
+            report.fail("plugins", format!("{plugin}: {text}"), fix);
+        }
+    }
+    match found.error {
+        Some(error) => report.fail(NAME, host.with_real_paths(&error), OWN_ROWS),
+        None => judge(host.logs(), report),
     }
 }
 
-fn attempt(dsh: &Path, home: &Home, report: &mut Report) -> Result<()> {
-    let scratch = disk::private_folder("pristine-doctor-")?;
-    let path = |name: &str| scratch.path().join(name);
-    copy_configuration(home, &path("home"))?;
-    disk::create_folder(&path("project/.git"))?;
-    fs::write(path("project/AGENTS.md"), "These project rules must wait for request 2.\n")?;
-    fs::write(path("trial.mjs"), include_str!("../../../assets/trial.mjs"))?;
-    let module = disk::url(&path("trial.mjs"))?;
-    // The user's patches may have moved these two stores to folders of their own.
-    let patch = json!([
-        {"id": "session-persistence-jsonl", "config": {"root": path("sessions")}},
-        {"id": "storage-json", "config": {"root": path("storages")}},
-        {"insert": [{"id": "pristine-trial", "name": module, "config": {"preset": preset::ID}}]},
-    ]);
-    fs::write(path("trial.patch.yml"), patch.to_string())?;
-
+fn attempt(dsh: &Dsh, home: &Home, profile: &str) -> Result<(Host, Found), Failure> {
     // The trial answers for the model inside the host. Should anything call the API all the same, it finds this port.
-    let nowhere = TcpListener::bind("127.0.0.1:0")?;
-    let start = |arguments: &[&str], output: &str| -> Result<Running> {
-        let mut command = Command::new(dsh);
-        for (name, _) in
-            std::env::vars_os().filter(|(name, _)| name.to_string_lossy().to_uppercase().ends_with("API_KEY"))
-        {
-            command.env_remove(name);
-        }
-        command
-            .env("DSH_HOME", path("home"))
-            .env("DSH_TELEMETRY_DISABLED", "1")
-            .env("PRISTINE_SCRATCH", scratch.path());
-        command.env("DEEPSEEK_BASE_URL", format!("http://{}", nowhere.local_addr()?)).current_dir(path("project"));
-        Ok(Running::start(command.args(arguments), &File::create(path(output))?)?)
-    };
-    let read = |name: &str| String::from_utf8_lossy(&fs::read(path(name)).unwrap_or_default()).into_owned();
+    let nowhere = TcpListener::bind("127.0.0.1:0").context("cannot open a loopback port")?;
+    let address = nowhere.local_addr().context("cannot open a loopback port")?;
+    let env = vec![("DEEPSEEK_BASE_URL", format!("http://{address}").into())];
+    let mut host =
+        Host::start(dsh, home, Launch { profile, plugin: include_str!("trial.mjs"), env, ..Launch::default() })?;
 
-    let mut version = start(&["--version"], "version")?;
-    let mut host = start(
-        &["--profile", "web", "--patch", &path("trial.patch.yml").to_string_lossy(), "--no-open", "--port", "0"],
-        "output",
-    )?;
-    let exit = host.wait(TIME_LIMIT, || path("result").exists());
-    drop(host);
-    version.wait(Duration::from_secs(5), || false);
-    report
-        .ok("dsh", format!("{} at {}", read("version").lines().next().unwrap_or("an unknown version"), dsh.display()));
-
-    // The host's words, about the user's files and not our copies.
-    let in_place = |text: &str| text.replace(&*path("home").to_string_lossy(), &home.path().to_string_lossy());
-    let output = in_place(&read("output"));
-    let Ok(Found { error, rows }) = serde_json::from_str(&read("result")) else {
-        let what = if exit.is_some() { "dsh did not boot" } else { "dsh did not finish a session in 60 s" };
-        let words =
-            output.lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with("at ")).take(12);
-        report.fail(NAME, format!("{what}:\n{}", words.collect::<Vec<_>>().join("\n")), OWN_ROWS);
-        return Ok(());
-    };
-    report.rows = Some(rows);
-    for warning in output.lines().filter_map(|line| line.strip_prefix("pristine: ")) {
-        let cause = warning.split_once(": ").map_or(warning, |(_, cause)| cause).trim_start_matches("using pwsh: ");
-        if !report.checks.iter().any(|check| check.detail.ends_with(cause)) {
-            report.fail("plugins", warning, "check the settings; if they are right, run `pristine install --upgrade`");
-        }
+    let project = host.scratch().join("project");
+    disk::create_folder(&project.join(".git"))?;
+    disk::replace(&project.join("AGENTS.md"), b"These project rules must wait for request 2.\n")?;
+    host.send(&json!({"preset": preset::ID, "cwd": project}))?;
+    match host.receive(TIME_LIMIT)? {
+        Some(found) => Ok((host, found)),
+        None => Err(Failure::Threw("dsh did not finish a session in 60 s".into())),
     }
-    match error {
-        Some(error) => report.fail(NAME, in_place(&error), OWN_ROWS),
-        None => judge(&path("sessions"), report),
-    }
-    Ok(())
 }
 
 fn judge(sessions: &Path, report: &mut Report) {

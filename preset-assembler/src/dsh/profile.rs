@@ -1,0 +1,156 @@
+//! A dsh profile, and the plugin rows that the user's patches put in it.
+//!
+//! dsh applies the patches of the profile's bundles, then the profile's own, then the home's. The bundles that come
+//! with dsh are inside its installation and are not read here.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::bundle::package_json;
+use super::home::{Home, PATCH};
+use crate::yaml::List;
+
+/// The profile that serves the browser UI, and that dsh starts unless told otherwise.
+pub(crate) const WEB: &str = "web";
+
+#[derive(Debug)]
+pub(crate) struct Profile {
+    pub(crate) name: String,
+    pub(crate) folder: PathBuf,
+    /// `None` until dsh has started the profile once.
+    bundles: Option<Vec<String>>,
+    /// The patch files, in the order in which dsh applies them.
+    pub(crate) patches: Vec<PathBuf>,
+    rows: Vec<Row>,
+}
+
+/// What a profile is for, which decides the arguments that dsh takes for it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum App {
+    Web,
+    Headless,
+    Other,
+}
+
+/// A plugin row, after every patch.
+#[derive(Debug)]
+pub(crate) struct Row {
+    pub(crate) value: Value,
+    /// The patch that inserted it. `None` for a row of dsh's own, of which `value` holds only the user's changes.
+    pub(crate) inserted_by: Option<PathBuf>,
+    /// The patch that last changed each key, oldest first.
+    changes: Vec<(String, PathBuf)>,
+}
+
+impl Profile {
+    /// A file that cannot be read counts as empty. dsh reports it when it starts.
+    pub(crate) fn read(home: &Home, name: &str) -> Self {
+        let folder = home.profile(name);
+        let bundles = plugin_abi::settings::texts(&package_json(&folder)["dsh"]["profile"]["bundles"]);
+        let mut profile = Self { name: name.into(), folder, bundles, patches: vec![], rows: vec![] };
+
+        let mut patches = Vec::new();
+        for bundle in profile.bundles.iter().flatten() {
+            patches.extend(profile.bundle(bundle).iter().flat_map(|folder| patches_of_bundle(folder)));
+        }
+        patches.push(profile.folder.join(PATCH));
+        patches.push(home.patch());
+        for file in &patches {
+            for patch in List::rows_in(file) {
+                profile.apply(&patch, file);
+            }
+        }
+        profile.patches = patches;
+        profile
+    }
+
+    pub(crate) fn app(&self) -> App {
+        let runs = |app: &str, bundle: &str| match &self.bundles {
+            Some(bundles) => bundles.iter().any(|listed| listed == bundle),
+            None => self.name == app,
+        };
+        // Early releases listed the web bundle in the headless profile too, so this comes first.
+        if runs("headless", "@deepseek-ai/dsh-headless") {
+            App::Headless
+        } else if runs(WEB, "@deepseek-ai/dsh-web-app") {
+            App::Web
+        } else {
+            App::Other
+        }
+    }
+
+    /// The folder of a bundle that this profile lists. If the bundle is missing, it is where `dsh plugin` would put it.
+    pub(crate) fn bundle(&self, package: &str) -> Option<PathBuf> {
+        if !self.bundles.iter().flatten().any(|bundle| bundle == package) {
+            return None;
+        }
+        let place = |folder: &Path| folder.join("node_modules").join(package);
+        let found = self.folder.ancestors().map(place).find(|folder| folder.join("package.json").exists());
+        Some(found.unwrap_or_else(|| place(&self.folder)))
+    }
+
+    pub(crate) fn rows(&self) -> &[Row] {
+        &self.rows
+    }
+
+    pub(crate) fn row(&self, id: &str) -> Option<&Row> {
+        self.rows.iter().rfind(|row| row.value["id"] == id)
+    }
+
+    fn apply(&mut self, patch: &Value, file: &Path) {
+        if let Some(rows) = patch["insert"].as_array() {
+            self.insert(rows, file);
+            return;
+        }
+        let (Some(id), Some(keys)) = (patch["id"].as_str(), patch.as_object()) else { return };
+        let index = self.rows.iter().rposition(|row| row.value["id"] == id).unwrap_or(self.rows.len());
+        if index == self.rows.len() {
+            self.rows.push(Row { value: patch.clone(), inserted_by: None, changes: vec![] });
+        }
+        let row = &mut self.rows[index];
+        // A patch cannot rename a row. One that gives another name is skipped.
+        if row.inserted_by.is_some() && patch["name"].is_string() && patch["name"] != row.value["name"] {
+            return;
+        }
+        for (key, value) in keys {
+            row.value[key] = value.clone();
+            row.changes.push((key.clone(), file.into()));
+        }
+    }
+
+    fn insert(&mut self, rows: &[Value], file: &Path) {
+        for value in rows.iter().filter(|value| value.is_object()) {
+            // An earlier patch for this id found no row to change.
+            self.rows.retain(|row| row.inserted_by.is_some() || row.value["id"] != value["id"]);
+            self.rows.push(Row { value: value.clone(), inserted_by: Some(file.into()), changes: vec![] });
+            if value["group"] == true
+                && let Some(members) = value["config"].as_array()
+            {
+                self.insert(members, file);
+            }
+        }
+    }
+}
+
+impl Row {
+    pub(crate) fn name(&self) -> &str {
+        self.value["name"].as_str().unwrap_or_default()
+    }
+
+    /// False for a `!!js` condition, which only dsh can evaluate.
+    pub(crate) fn is_disabled(&self) -> bool {
+        self.value["disabled"] == true
+    }
+
+    /// The patch in which the value of `key` is written.
+    pub(crate) fn source_of(&self, key: &str) -> Option<&Path> {
+        let changed = self.changes.iter().rfind(|(changed, _)| changed == key);
+        changed.map(|(_, file)| file.as_path()).or(self.inserted_by.as_deref())
+    }
+}
+
+fn patches_of_bundle(folder: &Path) -> Vec<PathBuf> {
+    let files = plugin_abi::settings::texts(&package_json(folder)["dsh"]["bundle"]["patch"]).unwrap_or_default();
+    files.iter().map(|file| folder.join(file.trim_start_matches("./"))).collect()
+}
