@@ -6,8 +6,6 @@ use std::fmt;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, de::Error};
 
-pub(super) const FORMATS: [u64; 3] = [0, 3, 4];
-
 /// A log's first line.
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -2,110 +2,19 @@
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use anyhow::{Context, Result, bail, ensure};
-use serde::Serialize;
+use anyhow::Result;
 use warmup_bootstrap::{MESSAGE, Note, SYSTEM_PROMPT};
 
-use super::event::{Data, Event, FORMATS, Header, Message};
+use super::event::{Data, Event, Message};
 use super::lines::Lines;
+use super::reader::Log;
+use super::verdict::{Catalog, Request, Session, Verdict};
 use crate::preset;
 use crate::terminal::excerpt;
 
 /// How many tools or messages a finding names, and how many messages are kept of a request.
 const NAMED: usize = 4;
 const KEPT: usize = 64;
-
-/// What one log shows. `docs/verify.md` describes the JSON.
-#[derive(Debug, Default, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Session {
-    pub(crate) source: String,
-    pub(crate) id: Option<String>,
-    pub(crate) parent: Option<String>,
-    pub(crate) preset: Option<String>,
-    pub(crate) format: Option<u64>,
-    pub(crate) created_at: Option<u64>,
-    pub(crate) verdict: Verdict,
-    /// What got in, why the session is exempt, or why the log is unreadable.
-    pub(crate) reasons: Vec<String>,
-    /// How many tools the request after a pure warmup had.
-    pub(crate) tools_after: Option<usize>,
-    pub(crate) catalog: Option<Catalog>,
-    pub(crate) warmup: Option<Warmup>,
-    /// Why a host could not reopen the log.
-    pub(crate) damage: Option<String>,
-    #[serde(skip)]
-    pub(crate) pristine: bool,
-    #[serde(skip)]
-    pub(crate) requests: Vec<Request>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) enum Verdict {
-    Pure,
-    Impure,
-    Exempt,
-    /// No request has been made.
-    #[default]
-    Pending,
-    Unreadable,
-}
-
-/// Whether the tools came back. A log does not say what the host could have offered, so `Full` means the core ones.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) enum Catalog {
-    Full,
-    /// As after `without`, or in a child with a tool filter.
-    Partial,
-    Closed,
-}
-
-impl Catalog {
-    fn of(tools: &[String]) -> Self {
-        let has = |name: &str| tools.iter().any(|tool| tool == name);
-        // A programmatic base offers all its tools through `run_code`.
-        if has("run_code")
-            || (has("bash") || has("pwsh")) && ["read", "write", "edit", "glob", "grep"].into_iter().all(has)
-        {
-            Self::Full
-        } else if tools.is_empty() {
-            Self::Closed
-        } else {
-            Self::Partial
-        }
-    }
-}
-
-/// What a pure warmup cost.
-#[derive(Debug, Default, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Warmup {
-    pub(crate) input_tokens: u64,
-    pub(crate) output_tokens: u64,
-    pub(crate) milliseconds: Option<u64>,
-    pub(crate) reused: bool,
-    pub(crate) failed: bool,
-}
-
-/// A request, with the start of each message that is new in it.
-#[derive(Debug, Default, Serialize)]
-pub(crate) struct Request {
-    pub(crate) system: String,
-    pub(crate) messages: Vec<String>,
-    pub(crate) tools: Vec<String>,
-}
-
-impl Session {
-    pub(crate) fn unreadable(source: String, error: &anyhow::Error) -> Self {
-        Self { source, verdict: Verdict::Unreadable, reasons: vec![format!("{error:#}")], ..Self::default() }
-    }
-
-    pub(crate) fn is_faulty(&self) -> bool {
-        self.verdict == Verdict::Impure || self.catalog == Some(Catalog::Closed) || self.damage.is_some()
-    }
-}
 
 pub(crate) fn judge(source: String, lines: &mut Lines) -> Session {
     let mut judge = Judge { session: Session { source, ..Session::default() }, ..Judge::default() };
@@ -138,24 +47,15 @@ struct Judge {
 
 impl Judge {
     fn read(&mut self, lines: &mut Lines) -> Result<()> {
-        let Some(first) = lines.next()? else { bail!("the log is empty") };
-        let header = serde_json::from_slice::<Header>(first.bytes).ok().filter(|header| header.kind == "session");
-        let header = header.context("it is not a dsh session log: line 1 is no session header")?;
+        let mut log = Log::open(lines)?;
+        let header = &log.header;
         self.own_from = header.seed_length.unwrap_or(if header.is_seeded { u64::MAX } else { 0 });
-        let session = &mut self.session;
-        (session.id, session.parent, session.preset) = (Some(header.id), header.parent_session, header.agent_preset);
-        (session.format, session.created_at) = (Some(header.version), header.created_at);
-        ensure!(
-            FORMATS.contains(&header.version),
-            "log format {} is unknown to this pristine; update it",
-            header.version
-        );
-
-        while let Some(line) = lines.next()? {
-            let event = match serde_json::from_slice(line.bytes) {
-                Err(error) if error.is_eof() && !line.whole => break,
-                event => event.with_context(|| format!("line {} is not a session event", line.number))?,
-            };
+        self.session.id = Some(header.id.clone());
+        self.session.parent = header.parent_session.clone();
+        self.session.preset = header.agent_preset.clone();
+        self.session.format = Some(header.version);
+        self.session.created_at = header.created_at;
+        while let Some(event) = log.next()? {
             if self.see(event).is_break() {
                 break;
             }

@@ -3,7 +3,9 @@
 mod event;
 pub(crate) mod judge;
 pub(crate) mod lines;
+mod reader;
 mod source;
+mod verdict;
 
-pub(crate) use self::judge::{Catalog, Request, Session, Verdict};
 pub(crate) use self::source::{find, read};
+pub(crate) use self::verdict::{Catalog, Request, Session, Verdict, Warmup};

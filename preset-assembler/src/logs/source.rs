@@ -9,8 +9,9 @@ use anyhow::{Context, Result, ensure};
 use walkdir::WalkDir;
 use zip::ZipArchive;
 
-use super::judge::{Session, judge};
+use super::judge::judge;
 use super::lines::Lines;
+use super::verdict::Session;
 
 /// How much may be read of all the logs in one zip, and how large a zip on standard input may be.
 const ZIP_LIMIT: u64 = 1 << 30;

@@ -6,7 +6,7 @@ use anstyle::Style;
 use serde::Serialize;
 
 use crate::Answer;
-use crate::logs::judge::{Catalog, Session, Verdict, Warmup};
+use crate::logs::{Catalog, Session, Verdict, Warmup};
 use crate::terminal::{self, BAD, BOLD, GOOD, PLAIN, UNSURE, excerpt, printable};
 
 /// A session at its place in the family tree.

@@ -1,8 +1,9 @@
 //! Hostile input. Logs of real hosts are judged in the end-to-end tests.
 
 use super::report;
-use crate::logs::judge::{Catalog, Session, Verdict, judge};
+use crate::logs::judge::judge;
 use crate::logs::lines::Lines;
+use crate::logs::{Catalog, Session, Verdict};
 
 const LOG: &str = r#"{"type":"session","version":0,"id":"a","parentSession":"a"}
 {"type":"turn/start","seq":0,"time":5,"data":{"turn":1}}

@@ -1,0 +1,95 @@
+//! What the judge says of a log.
+
+use serde::Serialize;
+
+/// What one log shows. `docs/verify.md` describes the JSON.
+#[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Session {
+    pub(crate) source: String,
+    pub(crate) id: Option<String>,
+    pub(crate) parent: Option<String>,
+    pub(crate) preset: Option<String>,
+    pub(crate) format: Option<u64>,
+    pub(crate) created_at: Option<u64>,
+    pub(crate) verdict: Verdict,
+    /// What got in, why the session is exempt, or why the log is unreadable.
+    pub(crate) reasons: Vec<String>,
+    /// How many tools the request after a pure warmup had.
+    pub(crate) tools_after: Option<usize>,
+    pub(crate) catalog: Option<Catalog>,
+    pub(crate) warmup: Option<Warmup>,
+    /// Why a host could not reopen the log.
+    pub(crate) damage: Option<String>,
+    #[serde(skip)]
+    pub(crate) pristine: bool,
+    #[serde(skip)]
+    pub(crate) requests: Vec<Request>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Verdict {
+    Pure,
+    Impure,
+    Exempt,
+    /// No request has been made.
+    #[default]
+    Pending,
+    Unreadable,
+}
+
+/// Whether the tools came back. A log does not say what the host could have offered, so `Full` means the core ones.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Catalog {
+    Full,
+    /// As after `without`, or in a child with a tool filter.
+    Partial,
+    Closed,
+}
+
+impl Catalog {
+    pub(super) fn of(tools: &[String]) -> Self {
+        let has = |name: &str| tools.iter().any(|tool| tool == name);
+        // A programmatic base offers all its tools through `run_code`.
+        if has("run_code")
+            || (has("bash") || has("pwsh")) && ["read", "write", "edit", "glob", "grep"].into_iter().all(has)
+        {
+            Self::Full
+        } else if tools.is_empty() {
+            Self::Closed
+        } else {
+            Self::Partial
+        }
+    }
+}
+
+/// What a pure warmup cost.
+#[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Warmup {
+    pub(crate) input_tokens: u64,
+    pub(crate) output_tokens: u64,
+    pub(crate) milliseconds: Option<u64>,
+    pub(crate) reused: bool,
+    pub(crate) failed: bool,
+}
+
+/// A request, with the start of each message that is new in it.
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct Request {
+    pub(crate) system: String,
+    pub(crate) messages: Vec<String>,
+    pub(crate) tools: Vec<String>,
+}
+
+impl Session {
+    pub(super) fn unreadable(source: String, error: &anyhow::Error) -> Self {
+        Self { source, verdict: Verdict::Unreadable, reasons: vec![format!("{error:#}")], ..Self::default() }
+    }
+
+    pub(crate) fn is_faulty(&self) -> bool {
+        self.verdict == Verdict::Impure || self.catalog == Some(Catalog::Closed) || self.damage.is_some()
+    }
+}
