@@ -1,36 +1,45 @@
 //! Turns a log's bytes into lines, within limits.
 
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 /// Real lines stay far below this, because attachments are stored apart.
 const LINE_LIMIT: u64 = 16 << 20;
-/// How far a log is read in search of its second request.
-const READ_LIMIT: u64 = 128 << 20;
+/// The most that is read of a log that is needed whole.
+const WHOLE_LIMIT: u64 = 1 << 30;
 /// A frame may ask for at most 2^24 bytes of window. Hosts use 2^21.
 const WINDOW_LOG_LIMIT: u32 = 24;
 
 const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
 
-pub(crate) struct Lines<'a> {
+pub(super) struct Lines<'a> {
     reader: BufReader<Box<dyn Read + 'a>>,
     line: Vec<u8>,
     number: u64,
     consumed: u64,
+    limit: u64,
 }
 
 /// A line that is not blank.
-pub(crate) struct Line<'a> {
-    pub(crate) number: u64,
-    pub(crate) bytes: &'a [u8],
+pub(super) struct Line<'a> {
+    pub(super) number: u64,
+    pub(super) bytes: &'a [u8],
     /// False if the log ends in it, as one that is torn or still being written does.
-    pub(crate) whole: bool,
+    pub(super) whole: bool,
 }
 
 impl<'a> Lines<'a> {
-    pub(crate) fn new(mut input: impl BufRead + 'a) -> Result<Self> {
+    /// For reading a whole log.
+    pub(super) fn of_file(path: &Path) -> Result<Self> {
+        Self::new(BufReader::new(File::open(path)?), WHOLE_LIMIT)
+    }
+
+    /// `limit` is how many bytes may be read, after unpacking.
+    pub(super) fn new(mut input: impl BufRead + 'a, limit: u64) -> Result<Self> {
         let plain: Box<dyn Read> = if input.fill_buf()?.starts_with(&ZSTD_MAGIC) {
             let mut decoder = zstd::Decoder::with_buffer(input)?;
             decoder.window_log_max(WINDOW_LOG_LIMIT)?;
@@ -39,10 +48,10 @@ impl<'a> Lines<'a> {
             Box::new(input)
         };
         let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(plain);
-        Ok(Self { reader: BufReader::new(Box::new(text)), line: Vec::new(), number: 0, consumed: 0 })
+        Ok(Self { reader: BufReader::new(Box::new(text)), line: Vec::new(), number: 0, consumed: 0, limit })
     }
 
-    pub(crate) fn next(&mut self) -> Result<Option<Line<'_>>> {
+    pub(super) fn next(&mut self) -> Result<Option<Line<'_>>> {
         loop {
             self.line.clear();
             self.number += 1;
@@ -56,7 +65,7 @@ impl<'a> Lines<'a> {
             // A line costs time however short it is.
             self.consumed += self.line.len().max(16) as u64;
             ensure!((self.line.len() as u64) < LINE_LIMIT, "line {} is over the limit of 16 MiB", self.number);
-            ensure!(self.consumed <= READ_LIMIT, "there is no verdict within the limit of 128 MiB");
+            ensure!(self.consumed <= self.limit, "it is over the limit of {} MiB", self.limit >> 20);
             if self.line.is_empty() {
                 return Ok(None);
             }
@@ -66,7 +75,7 @@ impl<'a> Lines<'a> {
         }
     }
 
-    pub(crate) fn consumed(&self) -> u64 {
+    pub(super) fn consumed(&self) -> u64 {
         self.consumed
     }
 }

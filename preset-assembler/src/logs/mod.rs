@@ -1,11 +1,25 @@
-//! Session logs: `source` finds them, `lines` decodes them, `event` parses them, and `judge` rules on them.
+//! dsh's session logs. No other module knows their formats.
+//!
+//! Reading: `source` finds logs, `lines` decodes their bytes, and `reader` yields the types of `event` and `message`.
+//!
+//! On top of that, `opening` collects a session's first two requests, on which `judge` gives a `verdict`, and
+//! `transcript` collects a whole session.
 
 mod event;
-pub(crate) mod judge;
-pub(crate) mod lines;
+mod judge;
+mod lines;
+mod message;
+mod opening;
+mod prompt;
 mod reader;
+mod request;
 mod source;
+#[cfg(test)]
+pub(crate) mod tests;
+mod transcript;
 mod verdict;
 
-pub(crate) use self::source::{find, read};
-pub(crate) use self::verdict::{Catalog, Request, Session, Verdict, Warmup};
+pub(crate) use self::event::{Ending, Failure, Tokens};
+pub(crate) use self::source::{find, judge_file, judge_file as read, needs_repair};
+pub(crate) use self::transcript::{Step, Transcript, Turn};
+pub(crate) use self::verdict::{Catalog, Exemption, Request, Session, Verdict, Warmup};

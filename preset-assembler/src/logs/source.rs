@@ -6,10 +6,11 @@ use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
 use walkdir::WalkDir;
 use zip::ZipArchive;
 
-use super::judge::judge;
+use super::judge::{READ_LIMIT, judge};
 use super::lines::Lines;
 use super::verdict::Session;
 
@@ -40,9 +41,14 @@ pub(crate) fn find(path: &Path) -> Vec<PathBuf> {
 }
 
 /// Judges every log in a file. A file that cannot be read is one unreadable session.
-pub(crate) fn read(path: &Path) -> Vec<Session> {
+pub(crate) fn judge_file(path: &Path) -> Vec<Session> {
     let name = path.display().to_string();
     try_read(path, &name).unwrap_or_else(|error| vec![Session::unreadable(name, &error)])
+}
+
+/// Whether a folder holds a log that `repair` would mend. For speed, only the opening of each is read.
+pub(crate) fn needs_repair(folder: &Path) -> bool {
+    find(folder).par_iter().any(|file| judge_file(file).iter().any(|session| session.repairable))
 }
 
 fn try_read(path: &Path, name: &str) -> Result<Vec<Session>> {
@@ -51,7 +57,7 @@ fn try_read(path: &Path, name: &str) -> Result<Vec<Session>> {
         if stdin { Box::new(io::stdin()) } else { Box::new(File::open(path).context("cannot open it")?) };
     let mut input = BufReader::new(input);
     if !input.fill_buf().context("cannot read it")?.starts_with(b"PK") {
-        return Ok(vec![judge(name.into(), &mut Lines::new(input)?)]);
+        return Ok(vec![judge(name.into(), &mut Lines::new(input, READ_LIMIT)?)]);
     }
     if !stdin && path.is_file() {
         return read_zip(File::open(path)?, name);
@@ -82,7 +88,8 @@ fn read_zip(file: impl Read + Seek, name: &str) -> Result<Vec<Session>> {
             ));
             break;
         }
-        let lines = zip.by_index(index).map_err(Into::into).and_then(|entry| Lines::new(BufReader::new(entry)));
+        let lines =
+            zip.by_index(index).map_err(Into::into).and_then(|entry| Lines::new(BufReader::new(entry), READ_LIMIT));
         sessions.push(match lines {
             Ok(mut lines) => {
                 let session = judge(source, &mut lines);

@@ -15,12 +15,21 @@ pub(crate) struct Session {
     pub(crate) verdict: Verdict,
     /// What got in, why the session is exempt, or why the log is unreadable.
     pub(crate) reasons: Vec<String>,
-    /// How many tools the request after a pure warmup had.
+    /// What the warmup plugin says that it removed, if the logged first request was not the one that it sent.
+    pub(crate) purified: Option<String>,
+    /// The model of the first request.
+    pub(crate) model: Option<String>,
+    /// How many tools the user's prompt had, after a pure warmup or a skipped one.
     pub(crate) tools_after: Option<usize>,
     pub(crate) catalog: Option<Catalog>,
     pub(crate) warmup: Option<Warmup>,
     /// Why a host could not reopen the log.
     pub(crate) damage: Option<String>,
+    /// Whether `repair` mends that damage.
+    pub(crate) repairable: bool,
+    #[serde(skip)]
+    pub(crate) exemption: Option<Exemption>,
+    /// Whether it ran this preset, or the warmup plugin in another.
     #[serde(skip)]
     pub(crate) pristine: bool,
     #[serde(skip)]
@@ -39,6 +48,14 @@ pub(crate) enum Verdict {
     Unreadable,
 }
 
+/// Why a session was not meant to warm up.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Exemption {
+    Fork,
+    OptedOut,
+    OtherModel,
+}
+
 /// Whether the tools came back. A log does not say what the host could have offered, so `Full` means the core ones.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -52,10 +69,10 @@ pub(crate) enum Catalog {
 impl Catalog {
     pub(super) fn of(tools: &[String]) -> Self {
         let has = |name: &str| tools.iter().any(|tool| tool == name);
+        let has_shell = has("bash") || has("pwsh");
+        let has_file_tools = ["read", "write", "edit", "glob", "grep"].into_iter().all(has);
         // A programmatic base offers all its tools through `run_code`.
-        if has("run_code")
-            || (has("bash") || has("pwsh")) && ["read", "write", "edit", "glob", "grep"].into_iter().all(has)
-        {
+        if has("run_code") || (has_shell && has_file_tools) {
             Self::Full
         } else if tools.is_empty() {
             Self::Closed

@@ -15,7 +15,7 @@ use rayon::prelude::*;
 
 use crate::Answer;
 use crate::dsh::home::Home;
-use crate::logs::{Session, Verdict, find, read};
+use crate::logs::{Session, Verdict, find, judge_file};
 use crate::terminal::say;
 
 #[derive(Debug, clap::Args)]
@@ -34,7 +34,7 @@ pub(crate) fn run(&Options { ref paths, json }: &Options) -> Result<Answer> {
     let files: Vec<PathBuf> = roots.iter().filter(|root| named || root.exists()).flat_map(|root| find(root)).collect();
     let progress = Progress { total: files.len(), done: AtomicUsize::new(0), start: Instant::now() };
     let judge = |file: &PathBuf| {
-        let mut sessions = read(file);
+        let mut sessions = judge_file(file);
         sessions.iter_mut().for_each(|session| session.requests = Vec::new());
         progress.step();
         sessions

@@ -60,28 +60,43 @@ pub(super) fn table(sessions: &[Placed], others: usize) -> String {
         let indent = "  ".repeat(*depth.min(&8));
         let name = session.id.as_deref().map_or_else(|| "?".into(), |id| excerpt(id, 48));
         let mut row = vec![(PLAIN, format!("{indent}{name}")), verdict(session.verdict)];
-        if let Some(warmup) = &session.warmup {
-            row.push(match session.catalog.zip(session.tools_after) {
-                None => (PLAIN, "no request yet".into()),
-                Some((Catalog::Full, tools)) => (PLAIN, format!("{tools} tools")),
-                Some((Catalog::Partial, tools)) => (UNSURE, format!("only {tools} tools")),
-                Some((Catalog::Closed, _)) => (BAD, "NO TOOLS".into()),
-            });
-            row.push((PLAIN, cost(warmup)));
-        }
-        let mut details: Vec<(Style, String)> = session.reasons.iter().map(|reason| (PLAIN, reason.clone())).collect();
-        details.extend(session.damage.iter().map(|damage| (BAD, format!("dsh cannot reopen this log: {damage}"))));
-        if session.is_faulty() || session.verdict == Verdict::Unreadable {
-            details.push((PLAIN, format!("in {}", session.source)));
-        }
-        let mut details = details.into_iter();
-        if session.warmup.is_none() {
-            row.extend(details.next());
+        let mut details = details(session).into_iter();
+        match &session.warmup {
+            Some(warmup) => row.extend([tools(session), (PLAIN, cost(warmup))]),
+            None => row.extend(details.next()),
         }
         rows.push(row);
         rows.extend(details.map(|detail| vec![(PLAIN, String::new()), (PLAIN, String::new()), detail]));
     }
     format!("{}\n\n{}", terminal::table(rows), printable(&summary(sessions, others)))
+}
+
+/// The lines that explain a verdict.
+fn details(session: &Session) -> Vec<(Style, String)> {
+    let mut details: Vec<(Style, String)> = session.reasons.iter().map(|reason| (PLAIN, reason.clone())).collect();
+    if let Some(note) = &session.purified {
+        details.push((UNSURE, note.clone()));
+    }
+    if session.verdict == Verdict::Exempt && session.catalog.is_some_and(|catalog| catalog != Catalog::Full) {
+        details.push(tools(session));
+    }
+    if let Some(damage) = &session.damage {
+        details.push((BAD, format!("dsh cannot reopen this log: {damage}")));
+    }
+    if session.is_faulty() || session.verdict == Verdict::Unreadable {
+        details.push((PLAIN, format!("in {}", session.source)));
+    }
+    details
+}
+
+fn tools(session: &Session) -> (Style, String) {
+    match session.catalog.zip(session.tools_after) {
+        None => (PLAIN, "no request yet".into()),
+        Some((Catalog::Full, tools)) => (PLAIN, format!("{tools} tools")),
+        Some((Catalog::Partial, 1)) => (UNSURE, "only 1 tool".into()),
+        Some((Catalog::Partial, tools)) => (UNSURE, format!("only {tools} tools")),
+        Some((Catalog::Closed, _)) => (BAD, "NO TOOLS".into()),
+    }
 }
 
 fn verdict(verdict: Verdict) -> (Style, String) {
