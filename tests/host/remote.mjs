@@ -22,6 +22,10 @@ export function apply(ctx) {
     const { provider, model } = ctx.agentDefaultModel.currentSelection()
     return { agentOptions: { provider, model, ...route }, setup: async scope => void await ctx.agentPresets.mount(scope, preset) }
   }
+  async function parseRows(text) {
+    const { parseEntryYaml, entryListSchema: schema } = await load('@deepseek-ai/cordis-plugin-include')
+    return parseEntryYaml ? parseEntryYaml(text) : (await load('js-yaml')).load(text, { schema })
+  }
   async function create({ preset, cwd, route, seed, meta }) {
     const sessionId = `session-${randomUUID()}`
     const agentPreset = preset ?? ctx.agentPresets.defaultId
@@ -35,9 +39,8 @@ export function apply(ctx) {
     // Newer hosts do not find folders by themselves.
     async define({ preset, folder }) {
       if (!ctx.agentPresets.register) return
-      const [yaml, { entryListSchema: schema }] = [await load('js-yaml'), await load('@deepseek-ai/cordis-plugin-include')]
       const url = pathToFileURL(`${folder}/agent.cordis.yml`)
-      const rows = yaml.load(readFileSync(url, 'utf8'), { schema })
+      const rows = await parseRows(readFileSync(url, 'utf8'))
       await ctx.agentPresets.register({ id: preset, plugins: rows.map(row => ({ ...row, name: row.name.replace(/^\..*/, name => new URL(name, url)) })) })
     },
     composition: async ({ preset }) => (await ctx.agentPresets.readDocument?.(preset))?.content ?? ctx.agentPresets.read(preset),

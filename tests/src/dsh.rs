@@ -7,23 +7,38 @@ use std::sync::{LazyLock, Mutex};
 
 use serde_json::{Value, json};
 
+/// From oldest to newest.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum Dsh {
     V010,
     V012,
     V015,
     V021,
+    /// 0.2.1rc2, made to imitate later releases by `host/imitation`.
+    Imitation,
 }
 
 impl Dsh {
-    pub const ALL: [Self; 4] = [Self::V010, Self::V012, Self::V015, Self::V021];
+    pub const ALL: [Self; 5] = [Self::V010, Self::V012, Self::V015, Self::V021, Self::Imitation];
 
+    /// Its name for `scripts/fetch`.
     pub fn version(self) -> &'static str {
-        ["0.1.0-rc.8", "0.1.2rc1", "0.1.5rc1", "0.2.1rc2"][self as usize]
+        match self {
+            Self::V010 => "0.1.0-rc.8",
+            Self::V012 => "0.1.2rc1",
+            Self::V015 => "0.1.5rc1",
+            Self::V021 => "0.2.1rc2",
+            Self::Imitation => "imitation",
+        }
     }
 
-    /// The folder of its `dsh`.
+    /// The folder of its `dsh`. A folder named by `PRISTINE_NEWEST_DSH` takes the place of the imitation.
     pub fn bin(self) -> PathBuf {
+        if self == Self::Imitation
+            && let Some(folder) = std::env::var_os("PRISTINE_NEWEST_DSH")
+        {
+            return folder.into();
+        }
         fetch(self.version())
     }
 

@@ -23,7 +23,7 @@ pub use scratch::{Ran, Scratch, pristine, run};
 pub use session::Session;
 pub use world::{Lease, World};
 
-/// Defines each function as a test on every release. The npm release needs Node and is left to `--include-ignored`.
+/// Defines each function as a test on every host. The npm release needs Node and is left to `--include-ignored`.
 ///
 /// Call it with parentheses, since rustfmt leaves alone what is in braces.
 #[macro_export]
@@ -42,6 +42,8 @@ macro_rules! on_hosts {
             fn v0_1_5() { test($crate::Dsh::V015) }
             #[test] $(#[$attribute])*
             fn v0_2_1() { test($crate::Dsh::V021) }
+            #[test] $(#[$attribute])*
+            fn imitation() { test($crate::Dsh::Imitation) }
         }
     )*};
 }

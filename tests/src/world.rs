@@ -40,7 +40,7 @@ impl World {
 
     /// A host with Pristine installed, which tests use in turn.
     pub fn shared(dsh: Dsh) -> Lease {
-        static WORLDS: [Mutex<Option<World>>; 4] = [const { Mutex::new(None) }; 4];
+        static WORLDS: [Mutex<Option<World>>; Dsh::ALL.len()] = [const { Mutex::new(None) }; _];
         let mut slot = WORLDS[dsh as usize].lock().unwrap_or_else(PoisonError::into_inner);
         slot.get_or_insert_with(|| Self::boot(dsh, Scratch::installed())).model.reset();
         Lease(slot)
