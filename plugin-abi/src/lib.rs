@@ -6,6 +6,7 @@
 
 pub mod rows;
 pub mod settings;
+pub mod shell;
 #[cfg(feature = "types")]
 pub mod types;
 #[doc(hidden)]
@@ -36,6 +37,8 @@ pub struct Plugin {
     pub shim: File,
     /// The JavaScript that the shim imports, apart from the loader.
     pub modules: &'static [File],
+    /// The JavaScript that it shares with another plugin.
+    pub shared: &'static [File],
     /// The core that the shim loads.
     pub wasm: File,
     /// Returns the warnings that the plugin would give for a row's `config`.
@@ -45,7 +48,7 @@ pub struct Plugin {
 impl Plugin {
     /// Every file that the plugin needs beside the loader.
     pub fn files(&self) -> impl Iterator<Item = File> {
-        [self.shim, self.wasm].into_iter().chain(self.modules.iter().copied())
+        [self.shim, self.wasm].into_iter().chain(self.modules.iter().chain(self.shared).copied())
     }
 }
 
@@ -54,19 +57,37 @@ impl Plugin {
 /// The crate's root holds `row.yml`, `<crate>.mjs`, `<crate>.wasm` and each of `modules`.
 #[macro_export]
 macro_rules! export {
-    (id: $id:literal, modules: [$($module:literal),* $(,)?], answer: $answer:path, settings: $settings:ty) => {
+    (id: $id:literal, modules: $modules:tt, answer: $answer:path, settings: $settings:ty $(,)?) => {
+        $crate::export!(id: $id, modules: $modules, shared: &[], answer: $answer, settings: $settings);
+    };
+    (
+        id: $id:literal,
+        modules: [$($module:literal),* $(,)?],
+        shared: $shared:expr,
+        answer: $answer:path,
+        settings: $settings:ty $(,)?
+    ) => {
         /// This plugin's files, default row and settings check.
         #[cfg(not(target_arch = "wasm32"))]
         pub const PLUGIN: $crate::Plugin = $crate::Plugin {
             name: env!("CARGO_PKG_NAME"),
             id: $id,
             row: include_str!("../row.yml"),
-            shim: $crate::export!(@file ".mjs"),
-            modules: &[$($crate::File { name: $module, bytes: include_bytes!(concat!("../", $module)) }),*],
-            wasm: $crate::export!(@file ".wasm"),
+            shim: $crate::file!(concat!(env!("CARGO_PKG_NAME"), ".mjs")),
+            modules: &[$($crate::file!($module)),*],
+            shared: $shared,
+            wasm: $crate::file!(concat!(env!("CARGO_PKG_NAME"), ".wasm")),
             check: |config| <$settings>::resolve(config).warnings,
         };
 
+        $crate::export_core!($answer);
+    };
+}
+
+/// Makes a function the wasm's entry point.
+#[macro_export]
+macro_rules! export_core {
+    ($answer:path) => {
         #[cfg(target_arch = "wasm32")]
         #[allow(unsafe_code, reason = "`no_mangle` is how a function becomes a wasm export")]
         const _: () = {
@@ -81,10 +102,12 @@ macro_rules! export {
             }
         };
     };
-    (@file $extension:literal) => {
-        $crate::File {
-            name: concat!(env!("CARGO_PKG_NAME"), $extension),
-            bytes: include_bytes!(concat!("../", env!("CARGO_PKG_NAME"), $extension)),
-        }
+}
+
+/// The [`File`] of this name in the calling crate's root.
+#[macro_export]
+macro_rules! file {
+    ($name:expr) => {
+        $crate::File { name: $name, bytes: include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/", $name)) }
     };
 }
