@@ -83,7 +83,7 @@ impl Patch {
         while let Some((index, inner, alone)) = list.rows().iter().enumerate().find_map(|(index, row)| {
             Some((index, inserted(row).iter().position(|row| row["id"] == ID)?, inserted(row).len() == 1))
         }) {
-            let removed = list.remove(index, (!alone).then_some(("insert", inner)));
+            let removed = list.remove(&if alone { format!("/{index}") } else { format!("/{index}/insert/{inner}") });
             list = removed.with_context(|| format!("cannot remove row {ID} from {}", self.path.display()))?;
         }
         Ok(Some(list.text().into()))

@@ -11,7 +11,7 @@ fn round_trip(text: &str) -> String {
     // A second parser must see the same rows.
     let other: Vec<serde_yaml::Value> = serde_yaml::from_str(added.text().trim_start_matches('\u{feff}')).unwrap();
     assert_eq!(other.len(), rows.len());
-    added.remove(rows.len() - 1, None).unwrap_or_else(|error| panic!("{:?}: {error}", added.text())).text
+    added.remove(&format!("/{}", rows.len() - 1)).unwrap_or_else(|error| panic!("{:?}: {error}", added.text())).text
 }
 
 #[test]
@@ -64,13 +64,10 @@ fn adding_a_row_and_removing_it_restores_every_byte() {
 
 #[test]
 fn a_row_leaves_from_the_middle_or_from_an_inner_list() {
-    let removed = |text, index, inner| List::parse(text).unwrap().remove(index, inner).unwrap().text;
-    assert_eq!(removed("- a: 1\n# b\n- b: |\n    x\n\n# c\n- c: 3\n", 1, None), "- a: 1\n# b\n\n# c\n- c: 3\n");
-    assert_eq!(
-        removed("- insert:\n  - id: a\n    x: 1\n  - id: b\n", 0, Some(("insert", 0))),
-        "- insert:\n  - id: b\n"
-    );
-    assert_eq!(removed("[{id: a}, # b\n {id: b}]", 0, None), "[ # b\n {id: b}]");
+    let removed = |text, place| List::parse(text).unwrap().remove(place).unwrap().text;
+    assert_eq!(removed("- a: 1\n# b\n- b: |\n    x\n\n# c\n- c: 3\n", "/1"), "- a: 1\n# b\n\n# c\n- c: 3\n");
+    assert_eq!(removed("- insert:\n  - id: a\n    x: 1\n  - id: b\n", "/0/insert/0"), "- insert:\n  - id: b\n");
+    assert_eq!(removed("[{id: a}, # b\n {id: b}]", "/0"), "[ # b\n {id: b}]");
 }
 
 #[test]
