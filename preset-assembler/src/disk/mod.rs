@@ -1,5 +1,6 @@
 //! File operations that a kill, a full disk or a second `pristine` cannot leave half done.
 
+mod replace;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
@@ -13,6 +14,8 @@ use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 use tracing::{debug, warn};
 use url::Url;
+
+pub(crate) use self::replace::{Rewrite, replace, rewrite_then};
 
 /// The largest settings file that we read. Real ones have a few kilobytes.
 const TEXT_LIMIT: u64 = 4 << 20;
@@ -54,26 +57,6 @@ pub(crate) fn create_like(path: &Path, old: &Path, bytes: &[u8]) -> Result<()> {
     written.with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// Replaces a file's content in one step, keeping its permissions and any link that leads to it.
-pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
-    let linked = || fs::read_link(path).map(|target| path.with_file_name("").join(target));
-    let target = fs::canonicalize(path).or_else(|_| linked()).unwrap_or_else(|_| path.into());
-    let permissions = target.metadata().map(|file| file.permissions()).ok();
-    ensure!(
-        !permissions.as_ref().is_some_and(fs::Permissions::readonly),
-        "{} is read-only; make it writable",
-        path.display()
-    );
-    let draft = target.with_file_name(".pristine-draft");
-    remove(&draft)?;
-    let attempt = || {
-        create_like(&draft, &target, bytes)?;
-        permissions.map_or(Ok(()), |permissions| fs::set_permissions(&draft, permissions))?;
-        rename(&draft, &target)
-    };
-    attempt().inspect_err(|_| drop(remove(&draft))).with_context(|| format!("cannot write {}", path.display()))
-}
-
 pub(crate) fn rename(from: &Path, to: &Path) -> Result<()> {
     debug!("renaming {} to {}", from.display(), to.display());
     fs::rename(from, to).with_context(|| format!("cannot move {} to {}", from.display(), to.display()))
@@ -90,10 +73,27 @@ pub(crate) fn create_folder_like(path: &Path, old: &Path) -> Result<()> {
 
 /// Removes a file, a link or a folder, if it exists. No link is followed.
 pub(crate) fn remove(path: &Path) -> Result<()> {
-    let Ok(entry) = path.symlink_metadata() else { return Ok(()) };
+    if !exists(path) {
+        return Ok(());
+    }
     debug!("removing {}", path.display());
-    let removed = if entry.is_file() { fs::remove_file(path) } else { fs::remove_dir_all(path) };
+    // Windows removes a link to a folder as it does a folder.
+    let removed = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
     removed.with_context(|| format!("cannot remove {}", path.display()))
+}
+
+/// Removes `folder` if it is empty, and then each folder above it that is, up to `keep`. Links stay.
+pub(crate) fn remove_empty_folders(folder: &Path, keep: &Path) {
+    for folder in folder.ancestors().take_while(|folder| *folder != keep) {
+        if folder.is_symlink() || fs::remove_dir(folder).is_err() {
+            return;
+        }
+    }
+}
+
+/// Whether there is anything of this name, even a link that leads nowhere.
+pub(crate) fn exists(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
 }
 
 /// Copies a file, a link or a folder. No link is followed.
