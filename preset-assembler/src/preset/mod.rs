@@ -16,6 +16,7 @@ pub(crate) const PACKAGE: &str = "dsh-pristine";
 pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub(crate) const COMPOSITION: &str = "agent.cordis.yml";
 pub(crate) const REGISTER: &str = "register.mjs";
+pub(crate) const PROFILE_WARMUP: &str = "profile-warmup.mjs";
 const MANIFEST: &str = "package.json";
 
 pub(crate) const PLUGINS: [&Plugin; 3] = [&warmup_bootstrap::PLUGIN, &catalog_swap::PLUGIN, &windows_shell::PLUGIN];
@@ -65,7 +66,13 @@ pub(crate) fn files(plugins: &[&Plugin]) -> Vec<Emitted> {
     }
     let shared = [LOADER, asset!("register.mjs"), asset!("cordis.patch.yml"), asset!("NOTICE"), asset!("LICENSE")];
     let programs = shared.into_iter().chain(plugins.iter().flat_map(|plugin| plugin.files()));
-    let mut files: Vec<Emitted> = programs.map(Emitted::program).collect();
+    let mut files: Vec<Emitted> = Vec::new();
+    for file in programs {
+        // Plugins share modules.
+        if files.iter().all(|other| other.name != file.name) {
+            files.push(Emitted::program(file));
+        }
+    }
     files.push(Emitted { name: MANIFEST, bytes: package::manifest().into_bytes().into(), editable: false });
     files.push(Emitted::settings("preset.yml", include_str!("../../assets/preset.yml").into()));
     if plugins.iter().any(|plugin| plugin.id == warmup_bootstrap::PLUGIN.id) {
