@@ -89,7 +89,7 @@ struct Plan {
     replaces: bool,
     patch: Patch,
     /// The patch's new text, unless it is up to date.
-    patched: Option<String>,
+    patched: Option<disk::Rewrite>,
     remarks: Vec<String>,
 }
 
@@ -97,7 +97,7 @@ impl Plan {
     fn new(home: &Home, options: &Options) -> Result<Self> {
         let folder = home.preset();
         let patch = Patch::read(home)?;
-        let patched = (!patch.is_current()).then(|| patch.with_row()).transpose()?;
+        let patched = patch.with_row()?;
         let source = options.link.then(|| std::path::absolute(build::DEFAULT_FOLDER)).transpose()?;
         let replaces = folder.is_symlink() || folder.is_file() || !disk::names(&folder)?.is_empty();
         let mut plan = Self { files: None, source, replaces, patch, patched, remarks: vec![] };
@@ -151,12 +151,12 @@ impl Plan {
 
     /// Returns the backup, if one was made.
     fn apply(&self, home: &Home) -> Result<Option<PathBuf>> {
-        let register = || self.patched.as_deref().map_or(Ok(()), |text| self.patch.write(Some(text)));
-        let Some(files) = &self.files else { return register().map(|()| None) };
+        let rewrites = self.patched.as_slice();
+        let Some(files) = &self.files else { return disk::rewrite_then(rewrites, || Ok(None)) };
         let staged = home.presets().join(PARTIAL);
-        let result = self.stage(files, &staged, &home.preset()).and_then(|()| register()).and_then(|()| {
-            self.go_live(home, &staged).inspect_err(|_| drop(self.patched.as_ref().map(|_| self.patch.restore())))
-        });
+        let result = self
+            .stage(files, &staged, &home.preset())
+            .and_then(|()| disk::rewrite_then(rewrites, || self.go_live(home, &staged)));
         result.inspect_err(|_| drop(recover(home)))
     }
 

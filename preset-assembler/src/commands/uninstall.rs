@@ -51,7 +51,7 @@ pub(crate) fn run(home: &Home, yes: bool) -> Result<()> {
         disk::rename(&folder, &leaving)?;
     }
     if registered {
-        patch.write(unpatched.as_deref()).inspect_err(|_| drop(fs::rename(&leaving, &folder)))?;
+        disk::rewrite_then(&[unpatched], || Ok(())).inspect_err(|_| drop(fs::rename(&leaving, &folder)))?;
     }
     take_apart(home, &leaving)?;
     let _ = fs::remove_dir(home.presets());

@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use crate::{disk, preset};
 
 pub(crate) const PATCH: &str = "cordis.patch.yml";
+pub(crate) const PRESETS: &str = ".agent-presets";
 pub(crate) const PROFILES: &str = "profiles";
 
 #[derive(Debug)]
@@ -38,7 +39,7 @@ impl Home {
 
     /// Where older hosts look for presets. They skip names that begin with a dot.
     pub(crate) fn presets(&self) -> PathBuf {
-        self.0.join(".agent-presets")
+        self.0.join(PRESETS)
     }
 
     pub(crate) fn preset(&self) -> PathBuf {
@@ -48,6 +49,10 @@ impl Home {
     /// The patch that applies to every profile.
     pub(crate) fn patch(&self) -> PathBuf {
         self.0.join(PATCH)
+    }
+
+    pub(crate) fn sessions(&self) -> PathBuf {
+        self.0.join("sessions")
     }
 
     /// A name for a new backup of the preset folder.

@@ -21,14 +21,14 @@ pub(crate) fn convert(old: &List) -> Result<(String, Vec<String>)> {
     let mut texts = Vec::new();
     for plugin in PLUGINS {
         let mut row = List::parse(plugin.row)?;
+        let defaults = row.rows()[0]["config"].clone();
         let config = rows::find(&old_rows, &|row| row["id"] == plugin.id).and_then(|row| row["config"].as_object());
         for (key, value) in config.into_iter().flatten() {
-            match row.configure(key, value) {
-                Some(configured) => {
-                    row = configured;
-                    remarks.push(format!("Carried over {key}: {}", flow(value)));
-                }
-                None => remarks.push(format!("Left {key} in the backup: {} has no such setting.", plugin.id)),
+            if defaults.get(key).is_some() {
+                row = row.set("/0/config", key, value)?;
+                remarks.push(format!("Carried over {key}: {}", flow(value)));
+            } else {
+                remarks.push(format!("Left {key} in the backup: {} has no such setting.", plugin.id));
             }
         }
         texts.push(row.text().to_owned());

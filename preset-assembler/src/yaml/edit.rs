@@ -28,7 +28,7 @@ impl List {
         let added = Self::parse(block)?.rows();
         let edited = match self.node(place) {
             None => self.with_lines(self.end_of_document(), &self.styled(block, "")),
-            Some(Node { kind: Kind::List { flow: false, items }, span }) => {
+            Some(Node { kind: Kind::List { flow: false, items }, span }) if !items.is_empty() => {
                 let end = if place.is_empty() { self.end_of_document() } else { self.lines(span).end };
                 let first = &self.text[self.block_item(&items[0].span)];
                 let indent = &first[..first.len() - first.trim_start_matches(' ').len()];
@@ -65,18 +65,37 @@ impl List {
         Self::checked(&edited, &expected)
     }
 
+    /// Gives a key of the map at `place` this value. A key that is missing becomes the first.
+    pub(crate) fn set(&self, place: &str, key: &str, value: &Value) -> Result<Self> {
+        let mut expected = Value::from(self.rows());
+        let keys = expected.pointer_mut(place).and_then(Value::as_object_mut).context(LAYOUT)?;
+        if keys.insert(key.into(), value.clone()).as_ref() == Some(value) {
+            return Self::parse(&self.text);
+        }
+        let map = self.node(place).context(LAYOUT)?;
+        let start = map.span.start;
+        let pair = format!("{key}: {}", flow(value));
+        let edited = match map.get(key) {
+            // An empty value stands where its colon is.
+            Some(old) if self.text[old.span.start..].starts_with(':') && old.value().is_null() => {
+                self.insert(old.span.start + 1, &format!(" {}", flow(value)))
+            }
+            Some(old) => self.splice(old.span.start..self.value_end(old), &flow(value)),
+            None if self.text[start..].starts_with('{') => self.insert(start + 1, &format!("{pair}, ")),
+            None => {
+                let indent = " ".repeat(start - self.line_start(start));
+                self.insert(start, &format!("{pair}{}{indent}", self.newline()))
+            }
+        };
+        Self::checked(&edited, &expected)
+    }
+
     /// The text of a top-level row of a block list, with the comments directly above it.
     pub(crate) fn source(&self, index: usize) -> Option<&str> {
         let root = self.root.as_ref().filter(|root| matches!(root.kind, Kind::List { flow: false, .. }))?;
         let lines = self.block_item(&root.items()[index].span);
         let comments = self.text[..lines.start].split_inclusive('\n').rev().take_while(|line| line.starts_with('#'));
         Some(&self.text[lines.start - comments.map(str::len).sum::<usize>()..lines.end])
-    }
-
-    /// Replaces the value of a key in the first row's `config`.
-    pub(crate) fn configure(&self, key: &str, value: &Value) -> Option<Self> {
-        let old = self.root.as_ref()?.items().first()?.get("config")?.get(key)?;
-        Self::parse(&self.splice(old.span.clone(), &flow(value))).ok()
     }
 
     fn checked(text: &str, expected: &Value) -> Result<Self> {
@@ -158,6 +177,14 @@ impl List {
         let last = self.content_end(span);
         let end = self.text[last..].find('\n').map_or(self.text.len(), |at| last + at + 1);
         self.line_start(span.start)..end
+    }
+
+    /// The parser counts a comment after a quoted value as a part of it.
+    fn value_end(&self, value: &Node) -> usize {
+        let text = &self.text[value.span.clone()];
+        let is_whole = |part: &&str| Self::parse(&format!("- {part}")).is_ok_and(|list| list.rows() == [value.value()]);
+        let before_comment = text.match_indices(" #").map(|(at, _)| &text[..at]).find(is_whole);
+        value.span.start + before_comment.unwrap_or(text).trim_end().len()
     }
 
     fn content_end(&self, span: &Range<usize>) -> usize {

@@ -11,7 +11,7 @@ mod tests;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use self::parse::{JS, Kind, Node};
 use crate::disk;
@@ -74,6 +74,16 @@ pub(crate) fn flow(value: &Value) -> String {
             })
             .collect(),
     }
+}
+
+/// A `!!js` expression.
+pub(crate) fn expression(code: &str) -> Value {
+    json!({JS: code})
+}
+
+/// The code of a value that is a `!!js` expression.
+pub(crate) fn code(value: &Value) -> Option<&str> {
+    value[JS].as_str()
 }
 
 /// Whether a value is or holds a `!!js` expression, which only the host can evaluate.

@@ -1,5 +1,3 @@
-use serde_json::json;
-
 use super::*;
 
 const ROW: &str = "- id: ours # added\n  disabled: !!js \"a: b\"\n";
@@ -68,6 +66,52 @@ fn a_row_leaves_from_the_middle_or_from_an_inner_list() {
     assert_eq!(removed("- a: 1\n# b\n- b: |\n    x\n\n# c\n- c: 3\n", "/1"), "- a: 1\n# b\n\n# c\n- c: 3\n");
     assert_eq!(removed("- insert:\n  - id: a\n    x: 1\n  - id: b\n", "/0/insert/0"), "- insert:\n  - id: b\n");
     assert_eq!(removed("[{id: a}, # b\n {id: b}]", "/0"), "[ # b\n {id: b}]");
+}
+
+#[test]
+fn a_row_joins_an_inner_list_and_leaves_it_again() {
+    for plugins in [
+        "plugins:\n      - id: a # why\n        text: |\n          x\n\n    # About order.\n    order: 1\n- id: z\n",
+        "plugins:\n    - id: a\n      empty:\n    order: 1\n",
+        "plugins:\n      - {id: a}",
+        "plugins:\n      -\n        id: a\n        when: !!js >-\n          a\n- id: z\n",
+        "plugins: [] # none\n",
+        "plugins: [\n      {id: a}, # a\n    ]\n",
+    ] {
+        for newline in ["\n", "\r\n"] {
+            let text = format!("\u{feff}- config:\n    {plugins}").replace('\n', newline);
+            let added = List::parse(&text).unwrap().append_to("/0/config/plugins", ROW).expect(&text);
+            let rows = added.rows()[0]["config"]["plugins"].as_array().unwrap().clone();
+            assert_eq!(rows.last().unwrap()["id"], "ours");
+            assert_eq!(added.remove(&format!("/0/config/plugins/{}", rows.len() - 1)).unwrap().text, text);
+        }
+    }
+}
+
+#[test]
+fn setting_a_key_changes_only_that_pair() {
+    for (before, after) in [
+        ("- off: !!js >-\n    a\n    b\n\n  # Note.\n  id: x\n", "- @\n\n  # Note.\n  id: x\n"),
+        ("- id: x\r\n  off: !!js 'a' # why\r\n", "- id: x\r\n  @ # why\r\n"),
+        ("- off: 'it''s # in' # it's out\n", "- @ # it's out\n"),
+        ("- off: \"\\\" # in\\\\\" # \"out\"\n", "- @ # \"out\"\n"),
+        ("- off:\n  id: x\n", "- @\n  id: x\n"),
+        ("[{\"off\":false, \"id\":\"x\"}]", "[{\"off\":!!js \"new\", \"id\":\"x\"}]"),
+        ("\u{feff}- id: x\r\n", "\u{feff}- @\r\n  id: x\r\n"),
+        ("- {id: x}\n", "- {@, id: x}\n"),
+        ("- off: !!js new\n", "- off: !!js new\n"),
+    ] {
+        let edited = List::parse(before).unwrap().set("/0", "off", &expression("new")).expect(before);
+        assert_eq!(edited.text, after.replace('@', "off: !!js \"new\""));
+    }
+}
+
+#[test]
+fn an_edit_that_would_reach_through_an_alias_is_refused() {
+    let list = List::parse("- plugins: &shared [{id: a}]\n- plugins: *shared\n").unwrap();
+    for place in ["/0/plugins", "/1/plugins"] {
+        assert!(list.append_to(place, ROW).unwrap_err().to_string().contains("cannot edit this layout"));
+    }
 }
 
 #[test]

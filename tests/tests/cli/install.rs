@@ -189,15 +189,6 @@ fn a_linked_private_patch_stays_linked_and_private() {
 }
 
 #[test]
-fn a_moved_home_is_registered_again_once() {
-    let scratch = Scratch::default();
-    run(scratch.command(pristine()).env("DSH_HOME", scratch.path("old")).arg("install")).expect(0);
-    fs::rename(scratch.path("old"), &scratch.home).unwrap();
-    assert_has!(scratch.pristine(&["install"]).expect(0).stdout, "is now registered");
-    assert!(!scratch.read(PATCH).contains("/old/") && scratch.read(PATCH).matches("pristine-home").count() == 1);
-}
-
-#[test]
 fn a_dry_run_shows_the_changes_and_makes_none() {
     let scratch = Scratch::default();
     fs::remove_dir(&scratch.home).unwrap();

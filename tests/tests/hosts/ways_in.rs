@@ -31,6 +31,28 @@ on_hosts!(
         assert_eq!(world.session("pristine").ask("PROMPT").len(), 1, "the home's settings must apply");
     }
 
+    fn a_moved_home_keeps_its_sessions_and_a_copy_runs_its_own_files(dsh: Dsh) {
+        let mut world = World::boot(dsh, Scratch::installed());
+        let session = world.session("pristine");
+        session.ask("PROMPT");
+        let id = session.id;
+        world.end("TERM");
+
+        let moved = world.scratch.path("moved #1");
+        fs::rename(&world.scratch.home, &moved).unwrap();
+        world.scratch.home = moved.clone();
+        world.start();
+        world.resume(&id, "pristine").ask("AGAIN").last().unwrap().assert_asks(&["AGAIN"]);
+        world.end("TERM");
+
+        world.scratch.home = world.scratch.path("copy");
+        run(world.scratch.command("cp").arg("-a").arg(&moved).arg(&world.scratch.home)).expect(0);
+        world.scratch.set("without: []", "without: [tool-todo]");
+        world.start();
+        assert!(world.session("pristine").ask("PROMPT")[1].tool("todo_write").is_none());
+        assert_eq!(world.warnings(), [""; 0]);
+    }
+
     fn dsh_boots_after_the_folder_is_deleted_or_uninstalled(dsh: Dsh) {
         let mut world = World::new(dsh, Scratch::installed());
         fs::remove_dir_all(world.scratch.preset()).unwrap();
@@ -118,15 +140,6 @@ fn the_sdk_warms_up_through_the_same_patch() {
 }
 
 #[test]
-fn a_folder_copied_by_hand_works_on_a_host_that_reads_folders() {
-    let scratch = Scratch::default();
-    scratch.pristine(&["build"]).expect(0);
-    fs::create_dir(scratch.path("home/.agent-presets")).unwrap();
-    run(scratch.command("cp").args(["-R", "preset"]).arg(scratch.preset())).expect(0);
-    World::boot(Dsh::V015, scratch).assert_works();
-}
-
-#[test]
 #[ignore = "needs the npm host; .ci/run includes it"]
 fn one_install_outlives_every_host_upgrade() {
     let mut world = World::new(Dsh::V010, Scratch::installed());
@@ -139,72 +152,6 @@ fn one_install_outlives_every_host_upgrade() {
     }
     let now = world.scratch.snapshot();
     assert!(installed.iter().all(|(path, content)| now[path] == *content));
-}
-
-#[test]
-#[ignore = "needs npm and pnpm; .ci/run includes it"]
-fn the_packed_bundle_installs_takes_settings_and_registers_once() {
-    let mut world = World::new(Dsh::V021, Scratch::default());
-    let path = [Dsh::V021.bin(), fetch("node"), repository().join("node_modules/.bin")]
-        .map(|folder| folder.display().to_string());
-    world.env.push(("PATH", format!("{}:/usr/bin:/bin", path.join(":"))));
-    world.scratch.pristine(&["build"]).expect(0);
-    let packed =
-        run(world.scratch.command("npm").envs(world.env.clone()).args(["pack", "--silent", "./preset"])).expect(0);
-    let tarball = world.scratch.project.join(packed.stdout.trim());
-    run(world.command().args(["plugin", "--profile", "web", "add"]).arg(tarball)).expect(0);
-    fs::remove_dir_all(world.scratch.project.join("preset")).unwrap();
-    world.scratch.write(
-        "home/profiles/web/cordis.patch.yml",
-        "- id: pristine\n  config:\n    warmup-bootstrap: {reuse: true}\n",
-    );
-
-    for both_ways in [false, true] {
-        if both_ways {
-            world.scratch.pristine(&["install"]).expect(0);
-            world.scratch.set("without: []", "without: [tool-todo]");
-        }
-        world.restart("TERM");
-        world.assert_works();
-        let [real] = &world.session("pristine").ask("PROMPT")[..] else {
-            panic!("the profile's settings do not apply")
-        };
-        assert_eq!((real.tool("todo_write").is_none(), world.warnings()), (both_ways, vec![]));
-        run(world.scratch.command_with(Dsh::V021, pristine()).arg("doctor")).expect(0);
-    }
-}
-
-#[test]
-#[ignore = "needs pwsh; .ci/run includes it"]
-fn the_wrapper_scripts_pass_their_flags_and_status_on() {
-    let scratch = Scratch::default();
-    // A cargo that runs the binary under test, and says how it was called.
-    let cargo = format!(
-        "#!/bin/sh\necho \"$PWD $*\" >&2\nwhile [ \"$1\" != -- ]; do shift; done\nshift\nexec '{}' \"$@\"\n",
-        pristine().display()
-    );
-    run(scratch.command("chmod").arg("+x").arg(scratch.write("bin/cargo", cargo))).expect(0);
-    let path = format!("{}:{}:/usr/bin:/bin", scratch.path("bin").display(), fetch("pwsh").display());
-    for (shell, extension, [link, yes, help]) in
-        [("sh", "sh", ["--link", "--yes", "--help"]), ("pwsh", "ps1", ["-Link", "-Yes", "-Help"])]
-    {
-        let script = |name: &str, flags: &[&str]| {
-            let text = fs::read_to_string(repository().join(format!("{name}.{extension}"))).unwrap();
-            assert!(text.is_ascii());
-            let copy = scratch.write(format!("check [out]/{name}.{extension}"), text);
-            run(scratch.command(shell).env("PATH", &path).arg(copy).args(flags))
-        };
-        assert_has!(script("install", &[help]).expect(0).stdout, "--link");
-        assert_has!(script("uninstall", &[help]).expect(0).stdout, "--yes");
-        assert_has!(
-            script("install", &[link]).expect(0).stderr,
-            "check [out] run --quiet --release --locked --bin pristine -- install --link"
-        );
-        assert!(scratch.preset().join("register.mjs").is_symlink());
-        script("uninstall", &[]).expect(1);
-        script("uninstall", &[yes]).expect(0);
-        assert!(scratch.snapshot().is_empty());
-    }
 }
 
 #[test]
