@@ -32,6 +32,8 @@ pub(super) struct Header {
 pub(super) struct Event {
     pub(super) seq: Option<u64>,
     pub(super) time: Option<u64>,
+    /// Whether it is a message that takes the place of earlier ones in what the model sees.
+    pub(super) is_replacement: bool,
     pub(super) data: Data,
 }
 
@@ -175,7 +177,7 @@ impl<'de> Visitor<'de> for EventVisitor {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Event, A::Error> {
-        let mut event = Event { seq: None, time: None, data: Data::Other };
+        let mut event = Event { seq: None, time: None, is_replacement: false, data: Data::Other };
         let mut kind: Option<Cow<str>> = None;
         let mut data_before_type: Option<&RawValue> = None;
         while let Some(key) = map.next_key::<&str>()? {
@@ -183,6 +185,7 @@ impl<'de> Visitor<'de> for EventVisitor {
                 ("type", _) => kind = map.next_value()?,
                 ("seq", _) => event.seq = map.next_value()?,
                 ("time", _) => event.time = map.next_value()?,
+                ("surfaceOp", _) => event.is_replacement = map.next_value::<&RawValue>()?.get().starts_with('{'),
                 ("data", Some(kind)) => event.data = map.next_value_seed(DataOf(kind))?,
                 ("data", None) => data_before_type = Some(map.next_value()?),
                 _ => drop(map.next_value::<IgnoredAny>()?),

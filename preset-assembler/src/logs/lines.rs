@@ -14,7 +14,7 @@ const WHOLE_LIMIT: u64 = 1 << 30;
 /// A frame may ask for at most 2^24 bytes of window. Hosts use 2^21.
 const WINDOW_LOG_LIMIT: u32 = 24;
 
-const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
+pub(super) const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
 
 pub(super) struct Lines<'a> {
     reader: BufReader<Box<dyn Read + 'a>>,

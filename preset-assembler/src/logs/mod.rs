@@ -3,9 +3,11 @@
 //! Reading: `source` finds logs, `lines` decodes their bytes, and `reader` yields the types of `event` and `message`.
 //!
 //! On top of that, `opening` collects a session's first two requests, on which `judge` gives a `verdict`, and
-//! `transcript` collects a whole session.
+//! `transcript` collects a whole session. Only `damaged` writes: it replaces a log with what `ids` makes of it.
 
+mod damaged;
 mod event;
+mod ids;
 mod judge;
 mod lines;
 mod message;
@@ -19,7 +21,8 @@ pub(crate) mod tests;
 mod transcript;
 mod verdict;
 
+pub(crate) use self::damaged::DamagedLog;
 pub(crate) use self::event::{Ending, Failure, Tokens};
-pub(crate) use self::source::{find, judge_file, judge_file as read, needs_repair};
+pub(crate) use self::source::{find, has_database, is_zip, judge_file, judge_file as read, needs_repair};
 pub(crate) use self::transcript::{Step, Transcript, Turn};
 pub(crate) use self::verdict::{Catalog, Exemption, Request, Session, Verdict, Warmup};

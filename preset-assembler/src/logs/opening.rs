@@ -88,6 +88,9 @@ impl Collector<'_> {
                 self.step_has_message = false;
             }
             Data::StepEnd => self.end_step(event.time),
+            // Our line in place of an answer is hidden from the model by an empty message that replaces it.
+            Data::System(system) if event.is_replacement && system.message.text().is_empty() => {}
+            Data::User(_) | Data::Developer(_) if event.is_replacement => {}
             Data::System(system) => self.prompt.apply(system.message),
             Data::User(message) => self.add_user_message(&message),
             // After the first step, these only announce the tools.

@@ -40,6 +40,11 @@ pub(crate) fn find(path: &Path) -> Vec<PathBuf> {
     latest.into_values().map(|(_, file)| file).collect()
 }
 
+/// Whether dsh keeps sessions in an SQLite database in this folder, as newer hosts can. We cannot read those.
+pub(crate) fn has_database(folder: &Path) -> bool {
+    folder.join(".segments/sessions.sqlite").exists()
+}
+
 /// Judges every log in a file. A file that cannot be read is one unreadable session.
 pub(crate) fn judge_file(path: &Path) -> Vec<Session> {
     let name = path.display().to_string();
@@ -104,8 +109,13 @@ fn read_zip(file: impl Read + Seek, name: &str) -> Result<Vec<Session>> {
 }
 
 fn is_candidate(entry: &walkdir::DirEntry) -> bool {
-    let name = entry.file_name().to_string_lossy();
-    (is_log(&name) || name.ends_with(".zip")) && (entry.file_type().is_file() || entry.path().is_file())
+    let has_known_name = is_log(&entry.file_name().to_string_lossy()) || is_zip(entry.path());
+    has_known_name && (entry.file_type().is_file() || entry.path().is_file())
+}
+
+/// Whether a file is named like an export.
+pub(crate) fn is_zip(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "zip")
 }
 
 fn is_log(name: &str) -> bool {

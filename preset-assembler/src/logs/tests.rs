@@ -114,6 +114,11 @@ fn turns(log: &str) -> Vec<Turn> {
     Transcript::of(&mut Lines::new(log.as_bytes(), READ_LIMIT).unwrap()).unwrap().turns
 }
 
+fn replacing(mut event: Value) -> Value {
+    event["surfaceOp"] = json!({"op": "replace"});
+    event
+}
+
 fn mark(kind: &str) -> Value {
     event(kind, json!({}))
 }
@@ -198,9 +203,13 @@ fn a_reply_of_ours_is_neither_a_request_nor_a_step() {
         mark("step/end"),
         mark("step/start"),
         reply("pristine-warmup", ""),
+        replacing(warmup()),
+        replacing(system(&[], json!({"kind": "system-prompt"}))),
         event("turn/end", failure),
     ]);
     assert_eq!(judged(log.as_bytes()).tools_after, None);
+    let next = judged(format!("{log}{}\n", header(&["bash"])).as_bytes()).requests.remove(1);
+    assert_eq!(json!(next), json!({"system": SYSTEM_PROMPT, "messages": ["PROMPT"], "tools": ["bash"]}));
 
     let turn = turns(&log).remove(0);
     let steps: Vec<_> = turn.steps.iter().map(|step| (step.is_warmup, step.tokens, step.reasoning.as_str())).collect();

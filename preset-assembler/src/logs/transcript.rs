@@ -45,7 +45,7 @@ impl Transcript {
         let mut log = Log::open(lines)?;
         let mut turns = Vec::new();
         while let Some(event) = log.next()? {
-            if log.is_inherited(&event) {
+            if log.is_inherited(&event) || event.is_replacement {
                 continue;
             }
             match event.data {

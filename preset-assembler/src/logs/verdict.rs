@@ -102,7 +102,7 @@ pub(crate) struct Request {
 }
 
 impl Session {
-    pub(super) fn unreadable(source: String, error: &anyhow::Error) -> Self {
+    pub(crate) fn unreadable(source: String, error: &anyhow::Error) -> Self {
         Self { source, verdict: Verdict::Unreadable, reasons: vec![format!("{error:#}")], ..Self::default() }
     }
 

@@ -144,6 +144,13 @@ on_hosts!(
 );
 
 #[test]
+fn sessions_in_a_database_are_not_passed_over_in_silence() {
+    let scratch = Scratch::default();
+    scratch.write("home/sessions/.segments/sessions.sqlite", "");
+    assert_has!(scratch.pristine(&["verify"]).expect(2).stdout, "export them");
+}
+
+#[test]
 fn colour_needs_a_terminal_and_honours_no_color() {
     let world = World::shared(Dsh::V021);
     let session = answered(&world, "pristine");

@@ -10,12 +10,12 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use rayon::prelude::*;
 
 use crate::Answer;
 use crate::dsh::home::Home;
-use crate::logs::{Session, Verdict, find, judge_file};
+use crate::logs::{Session, Verdict, find, has_database, judge_file};
 use crate::terminal::say;
 
 #[derive(Debug, clap::Args)]
@@ -28,45 +28,60 @@ pub(crate) struct Options {
     json: bool,
 }
 
-pub(crate) fn run(&Options { ref paths, json }: &Options) -> Result<Answer> {
-    let named = !paths.is_empty();
-    let roots = if named { paths.to_vec() } else { vec![Home::resolve()?.path().join("sessions")] };
-    let files: Vec<PathBuf> = roots.iter().filter(|root| named || root.exists()).flat_map(|root| find(root)).collect();
+pub(crate) fn run(options: &Options) -> Result<Answer> {
+    let scans_home = options.paths.is_empty();
+    let roots = if scans_home { vec![Home::resolve()?.path().join("sessions")] } else { options.paths.clone() };
+    // A new home has no folder for sessions yet, which is no error.
+    let files: Vec<PathBuf> =
+        roots.iter().filter(|root| !scans_home || root.exists()).flat_map(|root| find(root)).collect();
+    let mut sessions = judge_all(&files);
+    for root in roots.iter().filter(|root| has_database(root)) {
+        let error = anyhow!("dsh keeps sessions in SQLite here; export them from its UI, and name the zip");
+        sessions.push(Session::unreadable(root.display().to_string(), &error));
+    }
+    let found = sessions.len();
+    if scans_home {
+        keep_ours(&mut sessions);
+    }
+    let others = found - sessions.len();
+    let answer = answer(&sessions);
+
+    let tree = report::arrange(sessions);
+    let places = roots.iter().map(|root| root.display().to_string()).collect::<Vec<_>>().join(", ");
+    if options.json {
+        say!("{}", report::json(&tree, answer)?);
+    } else if !tree.is_empty() {
+        say!("{}", report::table(&tree, others));
+    } else if scans_home {
+        say!("No Pristine sessions in {places}. Start one, or name an exported zip.");
+    } else {
+        say!("No session logs in {places}. Name a .jsonl, .zstd or exported .zip file, or a folder of them.");
+    }
+    Ok(answer)
+}
+
+fn judge_all(files: &[PathBuf]) -> Vec<Session> {
     let progress = Progress { total: files.len(), done: AtomicUsize::new(0), start: Instant::now() };
     let judge = |file: &PathBuf| {
         let mut sessions = judge_file(file);
+        // The requests are not shown, and would take most of the memory.
         sessions.iter_mut().for_each(|session| session.requests = Vec::new());
         progress.step();
         sessions
     };
-    let mut sessions: Vec<Session> = files.par_iter().flat_map_iter(judge).collect();
+    let sessions = files.par_iter().flat_map_iter(judge).collect();
     progress.clear();
+    sessions
+}
 
-    let found = sessions.len();
-    if !named {
-        let ours: HashSet<String> =
-            sessions.iter().filter(|session| session.pristine).filter_map(|session| session.id.clone()).collect();
-        let inherits = |session: &Session| {
-            session.preset.is_none() && session.parent.as_ref().is_some_and(|parent| ours.contains(parent))
-        };
-        sessions.retain(|session| session.pristine || inherits(session) || session.verdict == Verdict::Unreadable);
-    }
-    let (answer, others) = (answer(&sessions), found - sessions.len());
-    let tree = report::arrange(sessions);
-    if json {
-        say!("{}", report::json(&tree, answer)?);
-    } else if tree.is_empty() {
-        let places = roots.iter().map(|root| root.display().to_string()).collect::<Vec<_>>().join(", ");
-        match named {
-            true => {
-                say!("No session logs in {places}. Name a .jsonl, .zstd or exported .zip file, or a folder of them.");
-            }
-            false => say!("No Pristine sessions in {places}. Start one, or name an exported zip."),
-        }
-    } else {
-        say!("{}", report::table(&tree, others));
-    }
-    Ok(answer)
+/// Keeps the sessions that ran Pristine, or may have. A child that names no preset ran its parent's.
+fn keep_ours(sessions: &mut Vec<Session>) {
+    let ours: HashSet<String> =
+        sessions.iter().filter(|session| session.pristine).filter_map(|session| session.id.clone()).collect();
+    let inherits = |session: &Session| {
+        session.preset.is_none() && session.parent.as_ref().is_some_and(|parent| ours.contains(parent))
+    };
+    sessions.retain(|session| session.pristine || inherits(session) || session.verdict == Verdict::Unreadable);
 }
 
 /// One fault outweighs any doubt, and one doubt any number of passes.

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use anstyle::Style;
 use serde::Serialize;
 
-use crate::Answer;
 use crate::logs::{Catalog, Session, Verdict, Warmup};
 use crate::terminal::{self, BAD, BOLD, GOOD, PLAIN, UNSURE, excerpt, printable};
+use crate::{Answer, advice};
 
 /// A session at its place in the family tree.
 #[derive(Serialize)]
@@ -121,15 +121,23 @@ fn cost(warmup: &Warmup) -> String {
 
 fn summary(sessions: &[Placed], others: usize) -> String {
     let count = |test: &dyn Fn(&Session) -> bool| sessions.iter().filter(|placed| test(&placed.session)).count();
-    let verdicts = [Verdict::Pure, Verdict::Impure, Verdict::Exempt, Verdict::Pending, Verdict::Unreadable];
-    let counts = verdicts.map(|kind| (count(&|session| session.verdict == kind), verdict(kind).1)).into_iter().chain([
-        (count(&|session| session.catalog == Some(Catalog::Closed)), "left without tools".into()),
-        (count(&|session| session.damage.is_some()), "damaged".into()),
-        (others, "of other presets not judged".into()),
-    ]);
-    let parts: Vec<String> =
-        counts.filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
-    let advice =
-        if count(&|session| session.pristine && session.is_faulty()) > 0 { " Run `pristine doctor`." } else { "" };
-    format!("{}.{advice}", parts.join(", "))
+    let mut counts = Vec::new();
+    for kind in [Verdict::Pure, Verdict::Impure, Verdict::Exempt, Verdict::Pending, Verdict::Unreadable] {
+        counts.push((count(&|session| session.verdict == kind), verdict(kind).1));
+    }
+    counts.push((count(&|session| session.catalog == Some(Catalog::Closed)), "left without tools".into()));
+    counts.push((count(&|session| session.damage.is_some()), "damaged".into()));
+    counts.push((others, "of other presets not judged".into()));
+    counts.retain(|(count, _)| *count > 0);
+    let parts: Vec<String> = counts.iter().map(|(count, what)| format!("{count} {what}")).collect();
+
+    let mut summary = format!("{}.", parts.join(", "));
+    if count(&|session| session.repairable) > 0 {
+        summary += &format!(" Run `{}` to add the missing ids.", advice::command("repair"));
+    }
+    // A repairable log is the JavaScript original's, so its faults say nothing about this install.
+    if count(&|session| session.pristine && session.is_faulty() && !session.repairable) > 0 {
+        summary += &format!(" Run `{}`.", advice::command("doctor"));
+    }
+    summary
 }
