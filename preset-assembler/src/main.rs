@@ -2,13 +2,14 @@
 //!
 //! It composes what the plugin crates declare and holds none of their rules. Each command is a module of `commands`,
 //! and stands on the shared parts beside it: `preset` (the files that we emit), `dsh` (its home, patch and process),
-//! `logs` (its session logs) and `disk`. Read `preset` first.
+//! `installation` (the preset's folder in that home), `logs` (its session logs) and `disk`. Read `preset` first.
 
 mod advice;
 mod cli;
 mod commands;
 mod disk;
 mod dsh;
+mod installation;
 mod logs;
 mod preset;
 mod terminal;
@@ -53,10 +54,10 @@ fn run(command: Command) -> Result<Answer> {
         Command::Doctor(options) => return doctor::run(&options),
         Command::Repair(options) => return repair::run(&options),
         Command::Compare(options) => return compare::run(&options),
-        Command::Build { out, only } => build::run(&out, &only)?,
+        Command::Build(options) => build::run(&options)?,
         Command::Install(options) => install::run(&Home::resolve()?, &options)?,
-        Command::Uninstall { yes } => uninstall::run(&Home::resolve()?, yes)?,
-        Command::Add { plugin, to } => add::run(plugin, &to)?,
+        Command::Uninstall(options) => uninstall::run(&Home::resolve()?, &options)?,
+        Command::Add(options) => add::run(&options)?,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "pristine", &mut script);

@@ -1,7 +1,7 @@
 //! `pristine add`.
 
 use std::fs;
-use std::path::Path;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use plugin_abi::{LOADER, Plugin, rows};
@@ -11,7 +11,18 @@ use crate::preset::{self, COMPOSITION, PLUGINS};
 use crate::terminal::say;
 use crate::yaml::List;
 
-pub(crate) fn run(plugin: &Plugin, folder: &Path) -> Result<()> {
+#[derive(Debug, clap::Args)]
+pub(crate) struct Options {
+    /// The plugin to add
+    #[arg(value_parser = super::plugin())]
+    plugin: &'static Plugin,
+    /// The folder that holds your agent.cordis.yml
+    #[arg(long, value_name = "DIR")]
+    to: PathBuf,
+}
+
+pub(crate) fn run(options: &Options) -> Result<()> {
+    let Options { plugin, to: folder } = options;
     let path = folder.join(COMPOSITION);
     let _lock = folder.is_dir().then(|| disk::lock(folder));
     let list = List::read(&path)?

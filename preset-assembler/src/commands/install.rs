@@ -8,18 +8,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::build;
 use crate::disk;
 use crate::dsh::home::Home;
 use crate::dsh::patch::Patch;
-use crate::preset::takeover;
+use crate::installation::{PARTIAL, READY, recover};
 use crate::preset::{self, COMPOSITION, Emitted, VERSION};
+use crate::preset::{output, takeover};
 use crate::terminal::say;
 use crate::yaml::List;
-
-/// The staged folder while it is written, and after it has been checked.
-const PARTIAL: &str = ".pristine-partial";
-const READY: &str = ".pristine-ready";
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Options {
@@ -48,7 +44,7 @@ pub(crate) fn run(home: &Home, options: &Options) -> Result<()> {
         return Ok(());
     }
     if let Some(source) = &plan.source {
-        build::run(source, &[])?;
+        output::build(source, &[])?;
     }
     let backup =
         plan.apply(home).inspect_err(|_| drop(fs::remove_dir(home.presets()))).context("nothing was installed")?;
@@ -67,16 +63,6 @@ pub(crate) fn run(home: &Home, options: &Options) -> Result<()> {
     }
     say!("Next: restart dsh, start a new session, and pick Pristine. `pristine doctor` checks the install.");
     Ok(())
-}
-
-/// Clears up after a run that was killed, finishing an upgrade that was between its two renames.
-pub(crate) fn recover(home: &Home) -> Result<()> {
-    let ready = home.presets().join(READY);
-    if ready.exists() && home.preset().symlink_metadata().is_err() {
-        disk::rename(&ready, &home.preset())?;
-    }
-    disk::remove(&ready)?;
-    disk::remove(&home.presets().join(PARTIAL))
 }
 
 /// Everything that an install would change.
@@ -98,7 +84,7 @@ impl Plan {
         let folder = home.preset();
         let patch = Patch::read(home)?;
         let patched = patch.with_row()?;
-        let source = options.link.then(|| std::path::absolute(build::DEFAULT_FOLDER)).transpose()?;
+        let source = options.link.then(|| std::path::absolute(output::DEFAULT_FOLDER)).transpose()?;
         let replaces = folder.is_symlink() || folder.is_file() || !disk::names(&folder)?.is_empty();
         let mut plan = Self { files: None, source, replaces, patch, patched, remarks: vec![] };
 

@@ -5,22 +5,28 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
-use super::install;
-use crate::disk;
 use crate::dsh::home::{Home, PATCH};
 use crate::dsh::patch::Patch;
 use crate::preset::{self, ID};
 use crate::terminal::{self, say};
 use crate::yaml::List;
+use crate::{disk, installation};
 
 /// The folder while it is taken apart.
 const LEAVING: &str = ".pristine-leaving";
 
-pub(crate) fn run(home: &Home, yes: bool) -> Result<()> {
+#[derive(Debug, clap::Args)]
+pub(crate) struct Options {
+    /// Do not ask first
+    #[arg(short, long)]
+    yes: bool,
+}
+
+pub(crate) fn run(home: &Home, options: &Options) -> Result<()> {
     say!("dsh home: {}", home.path().display());
     let (folder, leaving) = (home.preset(), home.presets().join(LEAVING));
     let _lock = home.path().exists().then(|| disk::lock(home.path()));
-    install::recover(home)?;
+    installation::recover(home)?;
     let patch = Patch::read(home)?;
     let (installed, registered) = (preset::is_ours(&folder), !patch.registered().is_empty());
     if !installed && !registered && leaving.symlink_metadata().is_err() {
@@ -41,7 +47,7 @@ pub(crate) fn run(home: &Home, yes: bool) -> Result<()> {
         }
         None => say!("Pristine is not the default preset."),
     }
-    if !yes && !terminal::confirm("Remove Pristine?")? {
+    if !options.yes && !terminal::confirm("Remove Pristine?")? {
         bail!("nothing was removed");
     }
 

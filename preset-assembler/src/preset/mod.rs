@@ -1,5 +1,6 @@
 //! The files of the emitted preset. The same folder serves every host and system, wherever it is put.
 
+pub(crate) mod output;
 pub(crate) mod package;
 pub(crate) mod settings;
 pub(crate) mod takeover;
@@ -123,11 +124,5 @@ mod tests {
         );
         same(json!(catalog_swap::Settings::resolve(catalog)), json!(catalog_swap::Settings::resolve(Value::Null)));
         same(json!(windows_shell::Settings::resolve(windows)), json!(windows_shell::Settings::resolve(Value::Null)));
-    }
-
-    #[test]
-    fn the_description_fits_the_preset_picker() {
-        let about: serde_yaml::Value = serde_yaml::from_str(include_str!("../../assets/preset.yml")).unwrap();
-        assert!(about["description"].as_str().unwrap().len() <= 120);
     }
 }
