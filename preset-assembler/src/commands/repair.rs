@@ -52,7 +52,7 @@ pub(crate) fn run(options: &Options) -> Result<Answer> {
 fn log_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut roots = paths.to_vec();
     if paths.is_empty() {
-        roots.push(Home::resolve()?.path().join("sessions"));
+        roots.push(Home::resolve()?.sessions());
         roots.retain(|sessions| sessions.exists());
     }
     let mut files: Vec<PathBuf> = roots.iter().flat_map(|root| logs::find(root)).collect();

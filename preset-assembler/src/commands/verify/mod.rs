@@ -30,7 +30,7 @@ pub(crate) struct Options {
 
 pub(crate) fn run(options: &Options) -> Result<Answer> {
     let scans_home = options.paths.is_empty();
-    let roots = if scans_home { vec![Home::resolve()?.path().join("sessions")] } else { options.paths.clone() };
+    let roots = if scans_home { vec![Home::resolve()?.sessions()] } else { options.paths.clone() };
     // A new home has no folder for sessions yet, which is no error.
     let files: Vec<PathBuf> =
         roots.iter().filter(|root| !scans_home || root.exists()).flat_map(|root| find(root)).collect();
