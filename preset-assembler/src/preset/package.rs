@@ -1,4 +1,4 @@
-//! The preset as an npm package.
+//! The preset as a package, which is what dsh calls a bundle. `scripts/pack` adds the command to the copy for npm.
 
 use serde_json::json;
 
@@ -16,4 +16,18 @@ pub(super) fn manifest() -> String {
         "dsh": {"bundle": {"patch": "./cordis.patch.yml"}},
     });
     format!("{manifest:#}\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use unicode_width::UnicodeWidthStr;
+
+    /// dsh 0.2 cuts a description after about 120 Latin letters, and a Chinese character is as wide as two.
+    #[test]
+    fn the_description_explains_the_first_reply_in_both_languages_and_fits_the_picker() {
+        let mut lines = include_str!("../../assets/preset.yml").lines();
+        let description = lines.find_map(|line| line.strip_prefix("description: ")).unwrap().trim_matches('"');
+        assert!(description.contains("first reply is a warmup") && description.contains("首条回复为预热"));
+        assert!(description.width() <= 120);
+    }
 }
