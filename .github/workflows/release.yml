@@ -7,54 +7,91 @@ on:
 permissions:
   contents: read
 
+defaults:
+  run:
+    shell: bash
+
 jobs:
+  # One job for each platform that scripts/pack lists. Each builds for its own system, so it can run what it packs.
   build:
     strategy:
       matrix:
         include:
-          - { os: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
-          - { os: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          # A binary built on the Linux runners themselves would need their newer glibc.
+          - { os: ubuntu-24.04, target: x86_64-unknown-linux-gnu, container: "rust:1.95-bookworm" }
+          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu, container: "rust:1.95-bookworm" }
           - { os: macos-latest, target: aarch64-apple-darwin }
-          - { os: macos-latest, target: x86_64-apple-darwin }
+          - { os: macos-15-intel, target: x86_64-apple-darwin }
           - { os: windows-latest, target: x86_64-pc-windows-msvc }
     runs-on: ${{ matrix.os }}
-    defaults:
-      run:
-        shell: bash
+    container: ${{ matrix.container }}
     env:
       TARGET: ${{ matrix.target }}
     steps:
-      - uses: actions/checkout@v4
-      - run: rustup update stable && rustup target add "$TARGET"
+      - uses: actions/checkout@v6
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 24
+      - run: rustup update stable
+        if: ${{ !matrix.container }}
+      - run: cargo install --locked --no-track --path preset-assembler --target "$TARGET" --root stage
       - name: Check the tag against the version
-        run: test "$(cargo run --quiet --locked -- --version)" = "pristine ${GITHUB_REF_NAME#v}"
+        run: test "$(stage/bin/pristine --version)" = "pristine ${GITHUB_REF_NAME#v}"
+      - name: Pack for npm
+        run: PRISTINE_BIN=$(echo stage/bin/pristine*) scripts/pack dist
+      - name: Run the tarballs
+        run: |
+          mkdir "$RUNNER_TEMP/trial" && cp dist/*.tgz "$RUNNER_TEMP/trial" && cd "$RUNNER_TEMP/trial"
+          npm install --offline --prefix . ./*.tgz
+          DSH_HOME=home npx --offline dsh-pristine install
+      - name: Keep one copy of the tarball that is the same everywhere
+        if: matrix.target != 'x86_64-unknown-linux-gnu'
+        run: rm "dist/dsh-pristine-${GITHUB_REF_NAME#v}.tgz"
       - name: Pack the binary and its completions
         run: |
-          cargo install --locked --no-track --path preset-assembler --target "$TARGET" --root stage
           cp LICENSE NOTICE README.md stage/bin
           for shell in bash fish powershell zsh; do
-            cargo run --quiet --locked -- completions "$shell" >"stage/bin/completions.$shell"
+            stage/bin/pristine completions "$shell" >"stage/bin/completions.$shell"
           done
-          mkdir dist
           tar -czf "dist/pristine-$GITHUB_REF_NAME-$TARGET.tar.gz" -C stage/bin .
-      - name: Pack the bundle
-        if: matrix.target == 'x86_64-unknown-linux-gnu'
-        run: stage/bin/pristine build && npm pack ./preset --pack-destination dist
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.target }}
           path: dist
 
-  publish:
+  github:
     needs: build
     runs-on: ubuntu-latest
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           merge-multiple: true
       - run: sha256sum -- * >../SHA256SUMS && mv ../SHA256SUMS .
       - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes -- *
         env:
           GH_TOKEN: ${{ github.token }}
+
+  npm:
+    needs: build
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/download-artifact@v7
+        with:
+          merge-multiple: true
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 24
+      # The binaries go first, so that nobody installs a command that has none. A second run skips what is published.
+      - name: Publish
+        env:
+          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
+        run: |
+          registry=$(npm config get registry)
+          npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
+          version=${GITHUB_REF_NAME#v}
+          for tarball in dsh-pristine-*-"$version".tgz "dsh-pristine-$version.tgz"; do
+            published=$(npm view "${tarball%-"$version".tgz}@$version" version 2>/dev/null || true)
+            [[ $published == "$version" ]] || npm publish "./$tarball"
+          done
