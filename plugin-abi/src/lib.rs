@@ -1,8 +1,8 @@
-//! What the plugins share: the wasm boundary, the JavaScript that loads it, and the reading of settings and rows.
+//! What the plugins share: the wasm boundary, the persistent bash, and the reading of settings and rows.
 //!
 //! A plugin is one function from a JSON request to a JSON answer. [`export!`] turns it into two wasm exports, and
-//! [`LOADER`] calls them. No plugin keeps state between calls, so the loader can replace an instance that trapped.
-//! Nothing here does I/O.
+//! `pristine-loader.mjs` calls them. No plugin keeps state between calls, so the loader can replace an instance that
+//! trapped. Nothing here does I/O.
 
 pub mod rows;
 pub mod settings;
@@ -20,9 +20,6 @@ pub struct File {
     /// Its content.
     pub bytes: &'static [u8],
 }
-
-/// The module that every shim imports.
-pub const LOADER: File = File { name: "pristine-loader.mjs", bytes: include_bytes!("../pristine-loader.mjs") };
 
 /// What a plugin crate declares to the assembler.
 #[derive(Debug)]

@@ -44,8 +44,8 @@ impl TypeVisitor for Declarations {
                 assert_eq!(known, declaration, "two types have one name");
                 return;
             }
+            T::visit_dependencies(self);
         }
-        T::visit_dependencies(self);
         T::visit_generics(self);
     }
 }

@@ -4,7 +4,8 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use plugin_abi::{LOADER, Plugin, rows};
+use plugin_abi::{Plugin, rows};
+use pristine_loader::LOADER;
 
 use crate::disk;
 use crate::preset::{self, COMPOSITION, PLUGINS};
@@ -46,7 +47,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
 
     // Plugins that were added earlier share the loader, so they move to this version with it.
     let plugins = PLUGINS.into_iter().filter(|other| other.id == plugin.id || is_ours(other));
-    let programs = plugins.flat_map(|plugin| plugin.files()).chain([LOADER]).map(|file| (file.name, file.bytes));
+    let programs = plugins.flat_map(|plugin| plugin.files()).chain(LOADER).map(|file| (file.name, file.bytes));
     let mut changed = false;
     for (name, bytes) in programs.chain([(COMPOSITION, composition.text().as_bytes())]) {
         if fs::read(folder.join(name)).ok().as_deref() != Some(bytes) {

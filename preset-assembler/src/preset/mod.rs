@@ -9,7 +9,8 @@ use std::borrow::Cow;
 use std::fs;
 use std::path::Path;
 
-use plugin_abi::{File, LOADER, Plugin};
+use plugin_abi::{File, Plugin};
+use pristine_loader::{LOADER, REGISTRATION};
 
 /// The preset's id. Stored sessions hold it, so it cannot change.
 pub(crate) const ID: &str = "pristine";
@@ -65,8 +66,9 @@ pub(crate) fn files(plugins: &[&Plugin]) -> Vec<Emitted> {
             File { name: $name, bytes: include_bytes!(concat!("../../assets/", $name)) }
         };
     }
-    let shared = [LOADER, asset!("register.mjs"), asset!("cordis.patch.yml"), asset!("NOTICE"), asset!("LICENSE")];
-    let programs = shared.into_iter().chain(plugins.iter().flat_map(|plugin| plugin.files()));
+    let assets = [asset!("cordis.patch.yml"), asset!("NOTICE"), asset!("LICENSE")];
+    let shared = LOADER.into_iter().chain(REGISTRATION).chain(assets);
+    let programs = shared.chain(plugins.iter().flat_map(|plugin| plugin.files()));
     let mut files: Vec<Emitted> = Vec::new();
     for file in programs {
         // Plugins share modules.
@@ -90,7 +92,7 @@ pub(crate) fn composition<'a>(rows: impl IntoIterator<Item = &'a str>) -> String
 /// Whether some version of this program wrote the folder.
 pub(crate) fn is_ours(folder: &Path) -> bool {
     let wasm = PLUGINS.map(|plugin| plugin.wasm.name);
-    wasm.into_iter().chain([LOADER.name]).any(|name| folder.join(name).symlink_metadata().is_ok())
+    wasm.into_iter().chain(LOADER.map(|file| file.name)).any(|name| folder.join(name).symlink_metadata().is_ok())
 }
 
 /// The version in a folder's manifest.

@@ -9,9 +9,9 @@
 use std::ops::Range;
 
 use anyhow::{Context, Result};
+use pristine_loader::yaml::{Kind, Node};
 use serde_json::Value;
 
-use super::parse::{Kind, Node};
 use super::{BOM, List, flow};
 
 const LAYOUT: &str =

@@ -4,16 +4,15 @@
 //! the tag are read here, where it becomes `{"__jsExpr": ...}` as in the host.
 
 mod edit;
-mod parse;
 #[cfg(test)]
 mod tests;
 
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use pristine_loader::yaml::{JS, Kind, Node, document};
 use serde_json::{Value, json};
 
-use self::parse::{JS, Kind, Node};
 use crate::disk;
 
 const BOM: char = '\u{feff}';
@@ -39,7 +38,7 @@ impl List {
     }
 
     pub(crate) fn parse(text: &str) -> Result<Self> {
-        let root = parse::document(text)?;
+        let root = document(text)?;
         if root.as_ref().is_some_and(|root| !matches!(root.kind, Kind::List { .. })) {
             bail!("line 1: the file must be a list, with `- ` before each row");
         }

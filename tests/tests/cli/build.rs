@@ -24,7 +24,7 @@ fn only_emits_just_that_plugin_even_over_a_full_build() {
     scratch.pristine(&["build", "--out", "../home", "--only", "catalog-swap"]).expect(0);
     assert_eq!(
         names(&scratch),
-        "LICENSE NOTICE agent.cordis.yml catalog-swap.mjs catalog-swap.wasm cordis.patch.yml package.json preset.yml pristine-loader.mjs register.mjs"
+        "LICENSE NOTICE agent.cordis.yml catalog-swap.mjs catalog-swap.wasm cordis.patch.yml package.json preset.yml pristine-loader.mjs pristine-loader.wasm register-preset.mjs register.mjs"
     );
     assert_eq!(scratch.read("home/agent.cordis.yml").matches("- id:").count(), 1);
     assert_has!(
