@@ -143,6 +143,22 @@ on_hosts!(
     }
 );
 
+/// Pristine 0.1.1 wrote these on real hosts. The hosts' own texts and unrelated events have been taken out.
+#[test]
+fn logs_with_the_warmup_as_a_turn_of_its_own_are_judged() {
+    let scratch = Scratch::default();
+    for (format, tools) in [(0, 26), (4, 32)] {
+        for (name, failed, tokens) in [("answered", false, 10), ("warmup-failed", true, 0)] {
+            let log = repository().join(format!("tests/logs/0.1.1-format-{format}-{name}.jsonl"));
+            let report = scratch.pristine(&["verify", "--json", log.to_str().unwrap()]).expect(0).json();
+            let session = &report["sessions"][0];
+            assert_eq!((&session["verdict"], &session["toolsAfter"]), (&json!("pure"), &json!(tools)));
+            let warmup = &session["warmup"];
+            assert_eq!((&warmup["failed"], &warmup["inputTokens"]), (&json!(failed), &json!(tokens)));
+        }
+    }
+}
+
 #[test]
 fn sessions_in_a_database_are_not_passed_over_in_silence() {
     let scratch = Scratch::default();
