@@ -59,3 +59,32 @@ pub(crate) fn verify() {
             .expect(0);
     println!("a 1 GB log: {}", measured.stderr.trim());
 }
+
+/// Needs `zstd` and `sed`. The control is the least that a script would do: unpack, edit, pack and sync each log.
+pub(crate) fn repair() {
+    let mut world = World::new(Dsh::V012, Scratch::default());
+    world.patch.push(World::plugin("warmup-without-id.mjs"));
+    world.start();
+    let scratch = &world.scratch;
+    world.model.script(|_| Some(Reply::text(&"A line of a reply.\n".repeat(60))));
+    let session = world.session("standard");
+    let edit = r#"s/"data":{"role"/"data":{"id":"a","role"/"#;
+    let lines = [
+        format!("for log in logs/*/*; do zstd -dc $log | sed '{edit}' | zstd >$log.new && sync $log.new; done"),
+        format!("{} repair --yes logs", pristine().display()),
+    ];
+    for (logs, turns) in [(500, 1), (1, 300)] {
+        while session.requests().len() <= turns {
+            session.ask("Hello.");
+        }
+        session.stored();
+        let log = fs::read(scratch.log(&session.id)).unwrap();
+        race(&format!("{logs} logs of {turns} turns"), 3, &["zstd | sed | zstd", "repair"], |at| {
+            let _ = fs::remove_dir_all(scratch.path("project/logs"));
+            for copy in 0..logs {
+                scratch.write(format!("project/logs/{copy}/session.jsonl.zstd"), &log);
+            }
+            timed(|| drop(run(scratch.command("bash").args(["-c", &lines[at]])).expect(0)))
+        });
+    }
+}
