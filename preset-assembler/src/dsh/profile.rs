@@ -6,6 +6,7 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
+use url::Url;
 
 use super::bundle::package_json;
 use super::home::{Home, PATCH};
@@ -18,8 +19,8 @@ pub(crate) const WEB: &str = "web";
 pub(crate) struct Profile {
     pub(crate) name: String,
     pub(crate) folder: PathBuf,
-    /// `None` until dsh has started the profile once.
-    bundles: Option<Vec<String>>,
+    /// Empty until dsh has started the profile once.
+    bundles: Vec<String>,
     /// The patch files, in the order in which dsh applies them.
     pub(crate) patches: Vec<PathBuf>,
     rows: Vec<Row>,
@@ -39,7 +40,7 @@ pub(crate) struct Row {
     pub(crate) value: Value,
     /// The patch that inserted it. `None` for a row of dsh's own, of which `value` holds only the user's changes.
     pub(crate) inserted_by: Option<PathBuf>,
-    /// The patch that last changed each key, oldest first.
+    /// Each key that a later patch set, with that patch, oldest first.
     changes: Vec<(String, PathBuf)>,
 }
 
@@ -47,11 +48,12 @@ impl Profile {
     /// A file that cannot be read counts as empty. dsh reports it when it starts.
     pub(crate) fn read(home: &Home, name: &str) -> Self {
         let folder = home.profile(name);
-        let bundles = plugin_abi::settings::texts(&package_json(&folder)["dsh"]["profile"]["bundles"]);
+        let bundles =
+            plugin_abi::settings::texts(&package_json(&folder)["dsh"]["profile"]["bundles"]).unwrap_or_default();
         let mut profile = Self { name: name.into(), folder, bundles, patches: vec![], rows: vec![] };
 
         let mut patches = Vec::new();
-        for bundle in profile.bundles.iter().flatten() {
+        for bundle in &profile.bundles {
             patches.extend(profile.bundle(bundle).iter().flat_map(|folder| patches_of_bundle(folder)));
         }
         patches.push(profile.folder.join(PATCH));
@@ -66,14 +68,10 @@ impl Profile {
     }
 
     pub(crate) fn app(&self) -> App {
-        let runs = |app: &str, bundle: &str| match &self.bundles {
-            Some(bundles) => bundles.iter().any(|listed| listed == bundle),
-            None => self.name == app,
-        };
         // Early releases listed the web bundle in the headless profile too, so this comes first.
-        if runs("headless", "@deepseek-ai/dsh-headless") {
+        if self.name == "headless" || self.lists("@deepseek-ai/dsh-headless") {
             App::Headless
-        } else if runs(WEB, "@deepseek-ai/dsh-web-app") {
+        } else if self.name == WEB || self.lists("@deepseek-ai/dsh-web-app") {
             App::Web
         } else {
             App::Other
@@ -82,7 +80,7 @@ impl Profile {
 
     /// The folder of a bundle that this profile lists. If the bundle is missing, it is where `dsh plugin` would put it.
     pub(crate) fn bundle(&self, package: &str) -> Option<PathBuf> {
-        if !self.bundles.iter().flatten().any(|bundle| bundle == package) {
+        if !self.lists(package) {
             return None;
         }
         let place = |folder: &Path| folder.join("node_modules").join(package);
@@ -94,8 +92,17 @@ impl Profile {
         &self.rows
     }
 
+    /// The row with this id, if one of the user's patches inserted it and none switched it off.
+    pub(crate) fn active_row(&self, id: &str) -> Option<&Row> {
+        self.row(id).filter(|row| row.inserted_by.is_some() && !row.is_disabled())
+    }
+
     pub(crate) fn row(&self, id: &str) -> Option<&Row> {
         self.rows.iter().rfind(|row| row.value["id"] == id)
+    }
+
+    fn lists(&self, package: &str) -> bool {
+        self.bundles.iter().any(|bundle| bundle == package)
     }
 
     fn apply(&mut self, patch: &Value, file: &Path) {
@@ -136,6 +143,16 @@ impl Profile {
 impl Row {
     pub(crate) fn name(&self) -> &str {
         self.value["name"].as_str().unwrap_or_default()
+    }
+
+    /// The file that it loads, unless it names a package.
+    pub(crate) fn module(&self) -> Option<PathBuf> {
+        let name = self.name();
+        if !name.starts_with(['.', '/']) && !name.starts_with("file:") {
+            return None;
+        }
+        let patch = Url::from_file_path(self.inserted_by.as_ref()?).ok()?;
+        patch.join(name).ok()?.to_file_path().ok()
     }
 
     /// False for a `!!js` condition, which only dsh can evaluate.
