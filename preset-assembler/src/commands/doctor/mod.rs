@@ -1,47 +1,30 @@
-//! `pristine doctor`: `files` inspects the install, and `trial` runs a session on a copy of it.
+//! `pristine doctor`.
+//!
+//! `trial` runs one session on the user's dsh, and `session` judges it. That session decides: `files`, `registration`
+//! and `settings` explain it, and a fault of theirs that it shows to be harmless is only a notice.
 
 mod files;
+mod registration;
+mod report;
+mod session;
+mod settings;
 mod shell;
 mod trial;
 
+use std::path::PathBuf;
+use std::thread;
+
 use anyhow::Result;
-use serde::Serialize;
 
-use self::trial::Row;
-use crate::Answer;
+use self::report::{Check, Report};
+use self::trial::Trial;
+use crate::dsh::bundle::Bundle;
 use crate::dsh::home::Home;
-use crate::dsh::process;
-use crate::logs::Request;
-use crate::terminal::{self, BAD, BOLD, GOOD, PLAIN, UNSURE, excerpt, say};
-
-/// `docs/verify.md` describes the JSON.
-#[derive(Debug, Default, Serialize)]
-struct Report {
-    status: u8,
-    checks: Vec<Check>,
-    requests: Vec<Request>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    rows: Option<Vec<Row>>,
-    /// Which check found the registration missing.
-    #[serde(skip)]
-    unregistered: Option<usize>,
-}
-
-#[derive(Debug, Serialize)]
-struct Check {
-    name: &'static str,
-    result: Outcome,
-    detail: String,
-    fix: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-enum Outcome {
-    Ok,
-    Failed,
-    Unknown,
-}
+use crate::dsh::process::{self, Dsh};
+use crate::dsh::profile::Profile;
+use crate::preset::settings::Loading;
+use crate::terminal::{self, say};
+use crate::{Answer, advice, preset};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Options {
@@ -55,98 +38,85 @@ pub(crate) struct Options {
     host: process::Options,
 }
 
-pub(crate) fn run(options: &Options) -> Result<Answer> {
-    let home = &Home::resolve()?;
-    let mut report = Report::default();
-    report.ok("home", home.path().display().to_string());
-    files::check(home, &mut report);
-    trial::run(home, &options.host, &mut report);
-    files::excuse_missing_registration(&mut report);
-    report.rows = report.rows.filter(|_| options.rows);
+/// The Pristine that one profile runs.
+struct Install<'a> {
+    home: &'a Home,
+    profile: &'a Profile,
+    loading: Loading,
+}
 
-    let answer = match (report.has(Outcome::Failed), report.has(Outcome::Unknown)) {
-        (true, _) => Answer::No,
-        (false, true) => Answer::CannotTell,
-        (false, false) => Answer::Yes,
+pub(crate) fn run(options: &Options) -> Result<Answer> {
+    let home = Home::resolve()?;
+    let profile = Profile::read(&home, &options.host.profile);
+    let (dsh_check, trial) = match Dsh::find(options.host.dsh.as_deref()) {
+        Ok(dsh) => run_trial(&dsh, &home, &profile),
+        Err(missing) => (Check::unknown("dsh", missing.cause + ", so no session was tried", missing.fix), None),
     };
-    report.status = answer as u8;
+    let loading = trial::loading(&profile, trial.as_ref().and_then(|trial| trial.presets));
+    let install = Install { home: &home, profile: &profile, loading };
+
+    let session_checks = trial.as_ref().map(|trial| session::check(&install, trial)).unwrap_or_default();
+    let session_works = trial.is_some() && report::answer(&session_checks) == Answer::Yes;
+
+    let mut checks = vec![Check::ok("home", format!("{}, profile {}", home.path().display(), profile.name))];
+    checks.extend(registration::check_profile(&profile));
+    checks.push(files::check(&install, session_works));
+    checks.push(registration::check(&install).excused_if(session_works));
+    checks.extend(settings::check(&install, session_works));
+    checks.push(dsh_check);
+    if let Some(trial) = &trial {
+        checks.extend(session::findings(&install, trial, &checks));
+    }
+    checks.extend(session_checks);
+
+    let answer = report::answer(&checks);
+    let mut report = Report { status: answer as u8, checks, requests: vec![], rows: None };
+    if let Some(trial) = trial {
+        report.requests = trial.log.map(|log| log.requests).unwrap_or_default();
+        report.rows = trial.session.ok().filter(|_| options.rows).map(|session| session.rows);
+    }
     if options.json {
         say!("{}", terminal::json(&report)?);
     } else {
-        report.print(answer);
+        report.print();
     }
     Ok(answer)
 }
 
-impl Report {
-    fn ok(&mut self, name: &'static str, detail: impl Into<String>) {
-        self.checks.push(Check { name, result: Outcome::Ok, detail: detail.into(), fix: None });
-    }
-
-    fn fail(&mut self, name: &'static str, detail: impl Into<String>, fix: impl Into<String>) {
-        self.checks.push(Check { name, result: Outcome::Failed, detail: detail.into(), fix: Some(fix.into()) });
-    }
-
-    fn doubt(&mut self, name: &'static str, detail: impl Into<String>, fix: impl Into<String>) {
-        self.checks.push(Check { name, result: Outcome::Unknown, detail: detail.into(), fix: Some(fix.into()) });
-    }
-
-    fn has(&self, outcome: Outcome) -> bool {
-        self.checks.iter().any(|check| check.result == outcome)
-    }
-
-    fn print(&self, answer: Answer) {
-        let mut lines = Vec::new();
-        for Check { name, result, detail, fix } in &self.checks {
-            let mark = match result {
-                Outcome::Ok => (GOOD, "ok".into()),
-                Outcome::Failed => (BAD, "FAILED".into()),
-                Outcome::Unknown => (UNSURE, "unknown".into()),
-            };
-            let mut lead = Some([mark, (PLAIN, name.to_string())]);
-            for line in detail.lines().map(Into::into).chain(fix.iter().map(|fix| format!("Fix: {fix}"))) {
-                lines.push(lead.take().unwrap_or_default().into_iter().chain([(PLAIN, line)]).collect());
-            }
-        }
-        say!("{}", terminal::table(lines));
-        if !self.requests.is_empty() {
-            say!("\n{}", side_by_side(&self.requests));
-        }
-        if let Some(rows) = &self.rows {
-            let line = |row: &Row| {
-                let state = if row.disabled { " (disabled)" } else { "" };
-                vec![(PLAIN, format!("{}{}", "  ".repeat(row.depth), row.id)), (PLAIN, format!("{}{state}", row.name))]
-            };
-            let title = vec![(BOLD, "ROW".into()), (BOLD, "PLUGIN".into())];
-            say!("\n{}", terminal::table([title].into_iter().chain(rows.iter().map(line))));
-        }
-        match answer {
-            Answer::Yes => say!("\n{GOOD}Pristine is healthy.{GOOD:#}"),
-            Answer::No => say!("\n{BAD}Pristine is not healthy.{BAD:#}"),
-            Answer::CannotTell => say!("\n{UNSURE}Could not tell whether Pristine works.{UNSURE:#}"),
-        }
-    }
+/// Asking for the version starts dsh a second time, so the two run side by side.
+fn run_trial(dsh: &Dsh, home: &Home, profile: &Profile) -> (Check, Option<Trial>) {
+    thread::scope(|scope| {
+        let version = scope.spawn(|| dsh.version());
+        let trial = trial::run(dsh, home, profile);
+        let version = version.join().ok().flatten().unwrap_or_else(|| "an unknown version".into());
+        (Check::ok("dsh", format!("{version} at {}", dsh.path().display())), Some(trial))
+    })
 }
 
-fn side_by_side(requests: &[Request]) -> String {
-    const WIDTH: usize = 46;
-    let tools = |request: &Request| match request.tools.chunks(3).map(|names| names.join(" ")).collect::<Vec<_>>() {
-        lines if lines.is_empty() => vec!["none".into()],
-        lines => lines,
-    };
-    let cut = |texts: &[String]| texts.iter().map(|text| excerpt(text, WIDTH)).collect();
-    let parts: [(&str, Vec<Vec<String>>); 3] = [
-        ("system", requests.iter().map(|request| cut(std::slice::from_ref(&request.system))).collect()),
-        ("messages", requests.iter().map(|request| cut(&request.messages)).collect()),
-        ("tools", requests.iter().map(tools).collect()),
-    ];
-    let titles = (1..=requests.len()).map(|number| (BOLD, format!("REQUEST {number}")));
-    let mut rows = vec![[(PLAIN, String::new())].into_iter().chain(titles).collect()];
-    for (label, columns) in parts {
-        for line in 0..columns.iter().map(Vec::len).max().unwrap_or(0) {
-            let cells = columns.iter().map(|column| (PLAIN, column.get(line).cloned().unwrap_or_default()));
-            rows.push([(BOLD, if line == 0 { label } else { "" }.into())].into_iter().chain(cells).collect());
+impl Install<'_> {
+    fn folder(&self) -> PathBuf {
+        preset::settings::folder(self.home, self.profile, self.loading)
+    }
+
+    fn is_bundle(&self) -> bool {
+        self.profile.bundle(preset::PACKAGE) == Some(self.folder())
+    }
+
+    /// How to install Pristine for this profile.
+    fn install_advice(&self) -> String {
+        if self.loading == Loading::WarmupOnly {
+            let arguments = format!("install --profile {}", advice::shell_word(&self.profile.name));
+            return format!("run `{}`", advice::command(&arguments));
+        }
+        format!("run `{}`", advice::command("install"))
+    }
+
+    /// How to replace the files with those of this version.
+    fn upgrade_advice(&self) -> String {
+        let mut bundles = Bundle::active(self.home).into_iter();
+        match bundles.find(|bundle| bundle.profile == self.profile.name) {
+            Some(bundle) if self.is_bundle() => format!("run `{}`", bundle.upgrade_command()),
+            _ => format!("run `{}`, which keeps your settings", advice::command("install --upgrade")),
         }
     }
-    terminal::table(rows)
 }

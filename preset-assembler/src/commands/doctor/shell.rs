@@ -9,10 +9,12 @@ use anyhow::{Result, ensure};
 use serde_json::Value;
 use windows_shell::{Choice, Facts, Need, Settings, select};
 
-use super::Report;
+use super::Check;
 use crate::dsh::process::output_of;
 
-pub(super) fn check(config: Value, report: &mut Report) {
+const NAME: &str = "shell";
+
+pub(super) fn check(config: Value) -> Check {
     let text = |text: &std::ffi::OsStr| text.to_string_lossy().into_owned();
     let mut facts = Facts {
         env: env::vars_os().map(|(name, value)| (text(&name), text(&value))).collect(),
@@ -25,17 +27,13 @@ pub(super) fn check(config: Value, report: &mut Report) {
     loop {
         match select(&settings, &facts) {
             Ok(Choice::Bash(bash)) => {
-                return report.ok(
-                    "shell",
-                    format!(
-                        "{} in Full access, because {}\npwsh in the sandboxed modes, where bash cannot start",
-                        bash.path, bash.why
-                    ),
-                );
+                let in_full_access = format!("{} in Full access, because {}", bash.path, bash.why);
+                return Check::ok(NAME, in_full_access + "\npwsh in the sandboxed modes, where bash cannot start");
             }
-            Ok(Choice::Pwsh {}) => return report.ok("shell", "pwsh, as the settings say"),
+            Ok(Choice::Pwsh {}) => return Check::ok(NAME, "pwsh, as the settings say"),
             Ok(Choice::Unavailable(why)) => {
-                return report.fail("shell", format!("pwsh, because {why}"), "do that, or set `windowsShell: pwsh`");
+                let fix = "do that, or set `windowsShell: pwsh`";
+                return Check::failed(NAME, format!("pwsh, because {why}"), fix).covering(why);
             }
             Err(need) => {
                 let answer = gather(&need).map_err(|error| error.to_string());

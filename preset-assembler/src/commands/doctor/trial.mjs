@@ -1,19 +1,40 @@
-// For `pristine doctor`: runs one session with a stand-in for the model, and reports how it went.
+// The host's end of trial.rs: runs each session that it asks for, with a stand-in for the model.
 
-/** @typedef {import('../../dsh/process/bridge.mjs').Host} Host */
+/** @import { Bridge, Host } from '../../dsh/process/bridge.mjs' */
+/** @import { Order, Presets, Row, Session } from './trial.types.js' */
+
+/** For a profile whose client picks the model, as the SDK's does. */
+const ANY_MODEL = { provider: 'deepseek-official', model: 'deepseek-v4-pro' }
 
 /**
  * @param {Host} ctx
- * @param {import('../../dsh/process/bridge.mjs').Bridge} bridge
+ * @param {Bridge} bridge
  */
 export async function run(ctx, bridge) {
-  const { preset, cwd } = await bridge.receive()
-  let error
-  /** @type {object[]} */
-  let rows = []
+  bridge.send(presetSource(ctx.get('agentPresets')))
+  while (true) bridge.send(await runSession(ctx, bridge, await bridge.receive()))
+}
+
+/**
+ * @param {Host} service
+ * @returns {Presets}
+ */
+function presetSource(service) {
+  if (!service) return 'none'
+  return service.register ? 'registered' : 'folders'
+}
+
+/**
+ * @param {Host} ctx
+ * @param {Bridge} bridge
+ * @param {Order} order
+ * @returns {Promise<Session>}
+ */
+async function runSession(ctx, bridge, { preset, cwd }) {
+  /** @type {string | null} */
+  let error = null
   try {
-    const { agent } = await bridge.createSession({ preset, cwd })
-    rows = mountedRows(ctx)
+    const { agent } = await bridge.createSession({ preset: preset ?? undefined, cwd, model: chosenModel(ctx, bridge) })
     // Added last, this is the innermost listener, and no request gets past it.
     ctx.on('llm/stream', standIn)
     agent.ctx.on('agent/error', (/** @type {Host} */ event) => { error = String(event.error) })
@@ -23,7 +44,23 @@ export async function run(ctx, bridge) {
   } catch (thrown) {
     error = String(thrown)
   }
-  bridge.send({ error, rows, findings: Reflect.get(globalThis, Symbol.for('pristine.findings')) ?? [] })
+  return {
+    error,
+    rows: orEmpty(() => mountedRows(ctx)),
+    hostTools: orEmpty(() => ctx.get('tools').schemas().map((/** @type {Host} */ tool) => tool.name)),
+    findings: Reflect.get(globalThis, Symbol.for('pristine.findings')) ?? [],
+  }
+}
+
+/**
+ * The model on which this profile starts a session. The ACP server has one of its own.
+ * @param {Host} ctx
+ * @param {Bridge} bridge
+ */
+function chosenModel(ctx, bridge) {
+  const [acp] = orEmpty(() => fibers(ctx).filter(fiber => fiber.entry?.options.id === 'acp' && fiber.config?.model))
+  if (acp) return { provider: acp.config.provider, model: acp.config.model }
+  return ctx.get('agentDefaultModel') ? bridge.model() : ANY_MODEL
 }
 
 async function* standIn() {
@@ -38,14 +75,43 @@ async function* standIn() {
  * @param {Host} ctx
  */
 function mountedRows(ctx) {
-  const fibers = [...ctx.registry.values()].flatMap(runtime => [...runtime.fibers])
-  const tree = fibers.find(fiber => fiber.entry?.options.id === 'catalog-swap')?.entry.parent.tree
-  /** @type {(options: Host, depth: number) => object[]} */
-  const list = ({ id, name, group, config }, depth) => [
-    { id, name: name.replace(/^file:.*\//, './'), disabled: tree.store[id]?.disabled ?? true, depth },
-    ...group ? config.flatMap((/** @type {Host} */ member) => list(member, depth + 1)) : [],
-  ]
-  /** @type {Host[]} */
-  const entries = Object.values(tree?.store ?? {})
-  return entries.filter(entry => !entry.parent.ctx.fiber.entry?.options.group).flatMap(entry => list(entry.options, 0))
+  const { tree } = fibers(ctx).find(fiber => fiber.entry?.options.id === 'catalog-swap').entry.parent
+  /** @type {Row[]} */
+  const rows = []
+  /**
+   * @param {Host} options
+   * @param {number} depth
+   */
+  function add({ id, name, group, config }, depth) {
+    rows.push({ id, name: name.replace(/^file:.*\//, './'), disabled: Boolean(tree.store[id]?.disabled ?? true), depth })
+    if (!group) return
+    for (const member of config) add(member, depth + 1)
+  }
+  for (const entry of Object.values(tree.store)) {
+    const isInGroup = entry.parent.ctx.fiber.entry?.options.group
+    if (!isInGroup) add(entry.options, 0)
+  }
+  return rows
+}
+
+/**
+ * Every running plugin.
+ * @param {Host} ctx
+ * @returns {Host[]}
+ */
+function fibers(ctx) {
+  return [...ctx.registry.values()].flatMap(runtime => [...runtime.fibers])
+}
+
+/**
+ * For what is read from the host's internals, which another release may lack.
+ * @template T
+ * @param {() => T[]} read
+ */
+function orEmpty(read) {
+  try {
+    return read()
+  } catch {
+    return []
+  }
 }

@@ -1,40 +1,67 @@
-//! Runs one session on the user's dsh, and judges its log.
+//! Runs one session on the user's dsh, with a stand-in for the model. `trial.mjs` is the other end.
 
 use std::net::TcpListener;
-use std::path::Path;
-use std::thread;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Context;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
-use super::Report;
 use crate::dsh::home::Home;
-use crate::dsh::process::{self, Dsh, Failure, Host, Launch};
-use crate::logs::{self, Catalog, Verdict};
-use crate::{disk, preset};
+use crate::dsh::patch;
+use crate::dsh::process::{Dsh, Failure, Host, Launch};
+use crate::dsh::profile::{App, Profile};
+use crate::preset::settings::Loading;
+use crate::{disk, logs, preset};
 
-const NAME: &str = "session";
 const TIME_LIMIT: Duration = Duration::from_secs(60);
-const OWN_ROWS: &str = "fix what dsh names; if that is one of Pristine's files, run `pristine install --upgrade`";
 
-/// What `trial.mjs` found.
-#[derive(Debug, Deserialize)]
-struct Found {
-    error: Option<String>,
-    rows: Vec<Row>,
-    findings: Vec<Finding>,
+/// Everything that the trial showed.
+#[derive(Debug)]
+pub(super) struct Trial {
+    /// `None` if dsh did not boot.
+    pub(super) presets: Option<Presets>,
+    pub(super) session: Result<Session, Failure>,
+    pub(super) log: Option<logs::Session>,
+    /// Whether the session failed, and one on the Standard preset did too.
+    pub(super) standard_fails_too: bool,
 }
 
+/// The first message of `trial.mjs`: where the booted profile gets its presets.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Presets {
+    None,
+    Folders,
+    Registered,
+}
+
+/// Asks `trial.mjs` for one session.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct Order {
+    preset: Option<&'static str>,
+    cwd: PathBuf,
+}
+
+/// The answer to an [`Order`].
 #[derive(Debug, Deserialize)]
-struct Finding {
-    plugin: String,
-    text: String,
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub(super) struct Session {
+    /// Why it could not be opened or did not finish.
+    pub(super) error: Option<String>,
+    pub(super) rows: Vec<Row>,
+    /// The tools that the host gives every session, whatever its preset.
+    pub(super) host_tools: Vec<String>,
+    pub(super) findings: Vec<Finding>,
 }
 
 /// A mounted plugin row.
 #[derive(Debug, Deserialize, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub(super) struct Row {
     pub(super) id: String,
     pub(super) name: String,
@@ -42,93 +69,94 @@ pub(super) struct Row {
     pub(super) depth: usize,
 }
 
-pub(super) fn run(home: &Home, options: &process::Options, report: &mut Report) {
-    let dsh = match Dsh::find(options.dsh.as_deref()) {
-        Ok(dsh) => dsh,
-        Err(error) => return report.doubt("dsh", "no session was tried", error.to_string()),
+/// What one of our plugins told the user.
+#[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub(super) struct Finding {
+    pub(super) level: Level,
+    pub(super) plugin: String,
+    pub(super) text: String,
+}
+
+#[derive(Debug, Deserialize, PartialEq)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Level {
+    Warning,
+    Notice,
+}
+
+pub(super) fn run(dsh: &Dsh, home: &Home, profile: &Profile) -> Trial {
+    let (mut host, presets, _nowhere) = match boot(dsh, home, profile) {
+        Ok(booted) => booted,
+        Err(failure) => return Trial { presets: None, session: Err(failure), log: None, standard_fails_too: false },
     };
-    let (tried, version) = thread::scope(|scope| {
-        let version = scope.spawn(|| dsh.version());
-        (attempt(&dsh, home, &options.profile), version.join().ok().flatten())
-    });
-    report.ok("dsh", format!("{} at {}", version.as_deref().unwrap_or("an unknown version"), dsh.path().display()));
-    let (host, found) = match tried {
-        Ok(tried) => tried,
-        Err(Failure::Setup(error)) => {
-            return report.doubt(
-                NAME,
-                format!("could not be tried: {error:#}"),
-                "remove that cause and run this again",
-            );
-        }
-        Err(failure) => return report.fail(NAME, failure.to_string(), OWN_ROWS),
+    let has_preset = loading(profile, Some(presets)) != Loading::WarmupOnly;
+    let session = run_session(&mut host, has_preset.then_some(preset::ID));
+    let log = logs::find(host.logs()).iter().flat_map(|file| logs::judge_file(file)).min_by_key(|log| log.created_at);
+
+    let has_error = |session: &Result<Session, Failure>| session.as_ref().is_ok_and(|session| session.error.is_some());
+    let standard_fails_too = has_preset && has_error(&session) && has_error(&run_session(&mut host, Some("standard")));
+    Trial { presets: Some(presets), session, log, standard_fails_too }
+}
+
+/// How the profile would load Pristine. A dsh that could not be asked is taken to be a recent one.
+pub(super) fn loading(profile: &Profile, presets: Option<Presets>) -> Loading {
+    let has_presets = match profile.app() {
+        App::Web => true,
+        // Newer hosts give it the preset service, but it runs no preset unless it is told to.
+        App::Headless => false,
+        App::Other => profile.row(patch::WARMUP_ID).is_none() && presets.is_some_and(|found| found != Presets::None),
     };
-    report.rows = Some(found.rows);
-    for Finding { plugin, text } in found.findings {
-        if !report.checks.iter().any(|check| check.detail.ends_with(text.trim_start_matches("using pwsh: "))) {
-            let fix = "check the settings; if they are right, run `pristine install --upgrade`";
-            report.fail("plugins", format!("{plugin}: {text}"), fix);
-        }
-    }
-    match found.error {
-        Some(error) => report.fail(NAME, host.with_real_paths(&error), OWN_ROWS),
-        None => judge(host.logs(), report),
+    if !has_presets {
+        Loading::WarmupOnly
+    } else if presets == Some(Presets::Folders) {
+        Loading::Folder
+    } else {
+        Loading::Registration
     }
 }
 
-fn attempt(dsh: &Dsh, home: &Home, profile: &str) -> Result<(Host, Found), Failure> {
-    // The trial answers for the model inside the host. Should anything call the API all the same, it finds this port.
+/// The stand-in answers inside the host. Should anything call the API all the same, it finds the returned port.
+fn boot(dsh: &Dsh, home: &Home, profile: &Profile) -> Result<(Host, Presets, TcpListener), Failure> {
     let nowhere = TcpListener::bind("127.0.0.1:0").context("cannot open a loopback port")?;
     let address = nowhere.local_addr().context("cannot open a loopback port")?;
-    let env = vec![("DEEPSEEK_BASE_URL", format!("http://{address}").into())];
-    let mut host =
-        Host::start(dsh, home, Launch { profile, plugin: include_str!("trial.mjs"), env, ..Launch::default() })?;
-
-    let project = host.scratch().join("project");
-    disk::create_folder(&project.join(".git"))?;
-    disk::replace(&project.join("AGENTS.md"), b"These project rules must wait for request 2.\n")?;
-    host.send(&json!({"preset": preset::ID, "cwd": project}))?;
-    match host.receive(TIME_LIMIT)? {
-        Some(found) => Ok((host, found)),
-        None => Err(Failure::Threw("dsh did not finish a session in 60 s".into())),
-    }
+    let launch = Launch {
+        profile: &profile.name,
+        plugin: include_str!("trial.mjs"),
+        env: vec![("DEEPSEEK_BASE_URL", format!("http://{address}").into())],
+        ..Launch::default()
+    };
+    let mut host = Host::start(dsh, home, launch)?;
+    let presets = answer(&mut host)?;
+    Ok((host, presets, nowhere))
 }
 
-fn judge(sessions: &Path, report: &mut Report) {
-    let Some(session) = logs::find(sessions).iter().flat_map(|log| logs::read(log)).next() else {
-        return report.doubt(
-            NAME,
-            "dsh wrote no log file",
-            "export a session from the UI and run `pristine verify` on it",
-        );
-    };
-    let reasons = session.reasons.join("\n");
-    // `without` can narrow the catalog on purpose, but only where catalog-swap runs.
-    let swapped = report.rows.iter().flatten().any(|row| row.id == catalog_swap::PLUGIN.id && !row.disabled);
-    let has_catalog = swapped || session.catalog == Some(Catalog::Full);
-    match (session.verdict, session.tools_after) {
-        (Verdict::Unreadable, _) => report.doubt(NAME, reasons, "update pristine"),
-        (Verdict::Impure, _) => report.fail(
-            NAME,
-            format!("request 1 is impure:\n{reasons}"),
-            "check that the warmup-bootstrap row is there and enabled",
-        ),
-        _ if session.damage.is_some() => {
-            report.fail(
-                NAME,
-                format!("dsh could not reopen the log: {}", session.damage.unwrap_or_default()),
-                OWN_ROWS,
-            );
-        }
-        (Verdict::Exempt, _) => report.ok(NAME, format!("no warmup, because {reasons}")),
-        (Verdict::Pure, Some(tools @ 1..)) if has_catalog => {
-            report.ok(NAME, format!("request 1 is pure, and request 2 has {tools} tools"));
-        }
-        _ => report.fail(
-            NAME,
-            "the prompt did not reach the model with its tools",
-            "check that the catalog-swap row is there and enabled",
-        ),
+fn run_session(host: &mut Host, preset: Option<&'static str>) -> Result<Session, Failure> {
+    let cwd = host.scratch().join("project");
+    disk::create_folder(&cwd.join(".git"))?;
+    disk::replace(&cwd.join("AGENTS.md"), b"These project rules must wait for request 2.\n")?;
+    host.send(&Order { preset, cwd })?;
+
+    let mut session: Session = answer(host)?;
+    session.error = session.error.map(|error| host.with_real_paths(&error));
+    for finding in &mut session.findings {
+        finding.text = host.with_real_paths(&finding.text);
     }
-    report.requests = session.requests;
+    Ok(session)
+}
+
+fn answer<T: DeserializeOwned>(host: &mut Host) -> Result<T, Failure> {
+    host.receive(TIME_LIMIT)?.ok_or_else(|| host.timed_out(TIME_LIMIT))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn types_are_current() {
+        let file = concat!(env!("CARGO_MANIFEST_DIR"), "/src/commands/doctor/trial.types.d.ts");
+        plugin_abi::types::assert_current::<Order, (Presets, Session)>(file);
+    }
 }

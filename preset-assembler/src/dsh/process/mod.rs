@@ -59,8 +59,8 @@ pub(crate) enum Failure {
     Setup(anyhow::Error),
     /// dsh ended by itself.
     Exited { output: String },
-    /// dsh did not finish booting.
-    TimedOut { output: String },
+    /// dsh did not boot or answer in time.
+    TimedOut { limit: Duration, output: String },
     /// The plugin's `run` threw this.
     Threw(String),
 }
@@ -106,14 +106,14 @@ impl Host {
                 return Err(Failure::Exited { output: files.output() });
             }
             if start.elapsed() > BOOT_LIMIT {
-                return Err(Failure::TimedOut { output: files.output() });
+                return Err(Failure::TimedOut { limit: BOOT_LIMIT, output: files.output() });
             }
         };
         let mut host = Self { channel, process, files };
         match host.next::<IgnoredAny>(BOOT_LIMIT.saturating_sub(start.elapsed()))? {
             Some(Envelope::Threw(error)) => Err(Failure::Threw(host.with_real_paths(&error))),
             Some(_) => Ok(host),
-            None => Err(Failure::TimedOut { output: host.files.output() }),
+            None => Err(host.timed_out(BOOT_LIMIT)),
         }
     }
 
@@ -128,6 +128,11 @@ impl Host {
             Some(Envelope::Threw(error)) => Err(Failure::Threw(self.with_real_paths(&error))),
             Some(Envelope::Booted) | None => Ok(None),
         }
+    }
+
+    /// The failure for a caller that has waited `limit` and gives up.
+    pub(crate) fn timed_out(&self, limit: Duration) -> Failure {
+        Failure::TimedOut { limit, output: self.files.output() }
     }
 
     /// The folder of the session logs.
@@ -179,8 +184,8 @@ impl fmt::Display for Failure {
         match self {
             Self::Setup(error) => write!(f, "{error:#}"),
             Self::Exited { output } => write!(f, "dsh exited. It said:\n{output}"),
-            Self::TimedOut { output } => {
-                write!(f, "dsh did not boot in {} s. It said:\n{output}", BOOT_LIMIT.as_secs())
+            Self::TimedOut { limit, output } => {
+                write!(f, "dsh did not finish in {} s. It said:\n{output}", limit.as_secs())
             }
             Self::Threw(error) => f.write_str(error),
         }

@@ -1,10 +1,9 @@
 //! Which dsh to run, and which of its profiles.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
-
-use anyhow::{Result, anyhow};
 
 use super::output_of;
 use crate::disk;
@@ -34,16 +33,36 @@ fn profile_name(name: &str) -> Result<String, &'static str> {
 #[derive(Debug)]
 pub(crate) struct Dsh(PathBuf);
 
+/// Why there is no dsh to run, and what to do about it.
+#[derive(Debug)]
+pub(crate) struct NotFound {
+    pub(crate) cause: String,
+    pub(crate) fix: &'static str,
+}
+
+impl fmt::Display for NotFound {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}; {}", self.cause, self.fix)
+    }
+}
+
+impl std::error::Error for NotFound {}
+
 impl Dsh {
-    pub(crate) fn find(given: Option<&Path>) -> Result<Self> {
-        let found = match given {
-            Some(path) => which::which(path).map_err(|_| {
-                anyhow!("{} is not a program; give --dsh the path of the dsh program itself", path.display())
-            }),
-            None => which::which("dsh")
-                .map_err(|_| anyhow!("there is no dsh on PATH; install DeepSeek Harness, or name it with --dsh")),
-        };
-        found.map(Self)
+    pub(crate) fn find(given: Option<&Path>) -> Result<Self, NotFound> {
+        if let Ok(found) = which::which(given.unwrap_or(Path::new("dsh"))) {
+            return Ok(Self(found));
+        }
+        Err(match given {
+            Some(path) => NotFound {
+                cause: format!("{} is not a program", path.display()),
+                fix: "give --dsh the path of the dsh program itself",
+            },
+            None => NotFound {
+                cause: "there is no dsh on PATH".into(),
+                fix: "install DeepSeek Harness, or name it with --dsh",
+            },
+        })
     }
 
     pub(crate) fn path(&self) -> &Path {
