@@ -1,1 +1,0 @@
-//! `pristine compare` on real hosts.
