@@ -7,6 +7,13 @@ import { constants } from 'node:os'
 const isWindows = process.platform === 'win32'
 const binaryPackage = `dsh-pristine-${process.platform}-${process.arch}`
 
+// The binary must get to clean up. On Windows it hears the console itself, and `kill` would end it at once.
+for (const signal of /** @type {const} */ (['SIGINT', 'SIGTERM', 'SIGHUP'])) {
+  process.on(signal, () => {
+    if (!isWindows) child.kill(signal)
+  })
+}
+
 // The binary names this command in its advice. Package runners such as npx set the variable; a global install does not.
 const command = process.env.npm_config_user_agent ? 'npx dsh-pristine' : 'pristine'
 const child = spawn(findBinary(), process.argv.slice(2), {
@@ -15,13 +22,6 @@ const child = spawn(findBinary(), process.argv.slice(2), {
 })
 child.on('error', error => fail(`cannot run the binary of ${binaryPackage}: ${error.message}`))
 child.on('exit', (status, signal) => process.exit(signal ? 128 + constants.signals[signal] : status))
-
-// The binary must get to clean up. On Windows it hears the console itself, and `kill` would end it at once.
-for (const signal of /** @type {const} */ (['SIGINT', 'SIGTERM', 'SIGHUP'])) {
-  process.on(signal, () => {
-    if (!isWindows) child.kill(signal)
-  })
-}
 
 /** @returns {string} */
 function findBinary() {

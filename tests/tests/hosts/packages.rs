@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::os::unix::fs::symlink;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use super::*;
 
@@ -156,6 +156,17 @@ fn the_tarballs_give_the_command() {
     let advice = type_in(&world, "sh", "npx dsh-pristine verify - <impure.jsonl").expect(1).stdout;
     assert_has!(advice, "`npx dsh-pristine doctor`");
     assert_has!(type_in(&world, "sh", "pristine verify impure.jsonl").expect(1).stdout, "`pristine doctor`");
+
+    // A signal reaches the binary, which would otherwise wait for its input for ever.
+    let mut launcher = program(&world, "pristine").args(["verify", "-"]).stdin(Stdio::piped()).spawn().unwrap();
+    let _input = launcher.stdin.take();
+    let binary = wait_for("the binary", || {
+        let children = fs::read_to_string(format!("/proc/{0}/task/{0}/children", launcher.id())).unwrap();
+        children.split_whitespace().next().map(String::from)
+    });
+    type_in(&world, "sh", &format!("kill -TERM {}", launcher.id())).expect(0);
+    assert_eq!(launcher.wait().unwrap().code(), Some(128 + 15));
+    assert!(!fs::exists(format!("/proc/{binary}")).unwrap());
 
     let without_binary = format!("npm install --prefix ../bare ./{bundle} && ../bare/node_modules/.bin/pristine");
     assert_has!(type_in(&world, "sh", &without_binary).expect(2).stderr, "optional dependencies");

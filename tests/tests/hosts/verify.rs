@@ -62,6 +62,17 @@ on_hosts!(
         assert_eq!(verified(&answered(&world, "pristine"), 0)["warmup"]["failed"], true);
     }
 
+    fn a_session_without_a_warmup_is_faulty_if_it_has_no_tools(dsh: Dsh) {
+        let world = World::shared(dsh);
+        let no_catalog = ("name: ./catalog-swap.mjs", "name: ./catalog-swap.mjs\n  disabled: true");
+        let session = answered(&world, &world.variant(&[(r#"["*"]"#, "[other]"), no_catalog]));
+        let request = session.requests().remove(0);
+        assert_eq!(request.tools(), [""; 0]);
+        let report = verified(&session, 1);
+        assert_eq!((&report["verdict"], &report["catalog"]), (&json!("exempt"), &json!("closed")));
+        assert_has!(report["reasons"].to_string(), request.body["model"].as_str().unwrap());
+    }
+
     fn the_home_is_scanned_for_pristine_sessions_with_children_under_parents(dsh: Dsh) {
         let scratch = Scratch::installed();
         scratch.set("subagents: true", "subagents: false");
