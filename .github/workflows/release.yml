@@ -28,8 +28,8 @@ jobs:
     env:
       TARGET: ${{ matrix.target }}
     steps:
-      - uses: actions/checkout@v6
-      - uses: actions/setup-node@v6
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
           node-version: 24
       - run: rustup update stable
@@ -54,7 +54,7 @@ jobs:
             stage/bin/pristine completions "$shell" >"stage/bin/completions.$shell"
           done
           tar -czf "dist/pristine-$GITHUB_REF_NAME-$TARGET.tar.gz" -C stage/bin .
-      - uses: actions/upload-artifact@v6
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           path: dist
@@ -65,7 +65,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v7
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
       - run: sha256sum -- * >../SHA256SUMS && mv ../SHA256SUMS .
@@ -77,10 +77,10 @@ jobs:
     needs: build
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/download-artifact@v7
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
-      - uses: actions/setup-node@v6
+      - uses: actions/setup-node@v7
         with:
           node-version: 24
       # The binaries go first, so that nobody installs a command that has none. A second run skips what is published.
