@@ -6,7 +6,7 @@ use super::lines::Lines;
 use super::opening::{FirstStep, Opening};
 use super::reader::Log;
 use super::request::LoggedRequest;
-use super::verdict::{Catalog, Exemption, Session, Verdict, Warmup};
+use super::verdict::{Catalog, Session, Verdict, Warmup};
 use crate::preset;
 use crate::terminal::excerpt;
 
@@ -62,6 +62,14 @@ fn damage(opening: &Opening, format: u64) -> Option<String> {
     None
 }
 
+/// Why a session was not meant to warm up.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Exemption {
+    Fork,
+    OptedOut,
+    OtherModel,
+}
+
 fn exemption(first: &FirstStep, note: Option<Note>) -> Option<Exemption> {
     if first.is_inherited {
         return Some(Exemption::Fork);
@@ -84,7 +92,6 @@ fn rule_exempt(session: &mut Session, exemption: Exemption, first: FirstStep) {
         (Exemption::OtherModel, None) => "its model matches none of `models`".into(),
     };
     session.verdict = Verdict::Exempt;
-    session.exemption = Some(exemption);
     session.reasons = vec![reason];
     // A fork's first request is its parent's. For the others it is the prompt's, which needs its tools.
     if exemption != Exemption::Fork {

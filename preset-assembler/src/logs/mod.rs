@@ -23,6 +23,6 @@ mod verdict;
 
 pub(crate) use self::damaged::DamagedLog;
 pub(crate) use self::event::{Ending, Failure, Tokens};
-pub(crate) use self::source::{find, has_database, is_zip, judge_file, judge_file as read, needs_repair};
+pub(crate) use self::source::{find, has_database, is_zip, judge_file, needs_repair};
 pub(crate) use self::transcript::{Step, Transcript, Turn};
-pub(crate) use self::verdict::{Catalog, Exemption, Request, Session, Verdict, Warmup};
+pub(crate) use self::verdict::{Catalog, Request, Session, Verdict, Warmup};

@@ -27,8 +27,6 @@ pub(crate) struct Session {
     pub(crate) damage: Option<String>,
     /// Whether `repair` mends that damage.
     pub(crate) repairable: bool,
-    #[serde(skip)]
-    pub(crate) exemption: Option<Exemption>,
     /// Whether it ran this preset, or the warmup plugin in another.
     #[serde(skip)]
     pub(crate) pristine: bool,
@@ -46,14 +44,6 @@ pub(crate) enum Verdict {
     #[default]
     Pending,
     Unreadable,
-}
-
-/// Why a session was not meant to warm up.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Exemption {
-    Fork,
-    OptedOut,
-    OtherModel,
 }
 
 /// Whether the tools came back. A log does not say what the host could have offered, so `Full` means the core ones.
