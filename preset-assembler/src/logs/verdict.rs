@@ -46,6 +46,9 @@ pub(crate) enum Verdict {
     Unreadable,
 }
 
+/// From 0.2 on, dsh offers this tool whatever the preset holds, so it is no sign of a catalog.
+const HOST_TOOL: &str = "working_directory";
+
 /// Whether the tools came back. A log does not say what the host could have offered, so `Full` means the core ones.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -64,7 +67,7 @@ impl Catalog {
         // A programmatic base offers all its tools through `run_code`.
         if has("run_code") || (has_shell && has_file_tools) {
             Self::Full
-        } else if tools.is_empty() {
+        } else if tools.iter().all(|tool| tool == HOST_TOOL) {
             Self::Closed
         } else {
             Self::Partial

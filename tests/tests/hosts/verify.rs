@@ -67,7 +67,7 @@ on_hosts!(
         let no_catalog = ("name: ./catalog-swap.mjs", "name: ./catalog-swap.mjs\n  disabled: true");
         let session = answered(&world, &world.variant(&[(r#"["*"]"#, "[other]"), no_catalog]));
         let request = session.requests().remove(0);
-        assert_eq!(request.tools(), [""; 0]);
+        assert!(request.tools().iter().all(|tool| tool["name"] == "working_directory"));
         let report = verified(&session, 1);
         assert_eq!((&report["verdict"], &report["catalog"]), (&json!("exempt"), &json!("closed")));
         assert_has!(report["reasons"].to_string(), request.body["model"].as_str().unwrap());
