@@ -10,15 +10,15 @@ permissions:
 
 jobs:
   linux:
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     container:
       image: rust:1.95-bookworm
       # The hosts' sandbox needs user namespaces, and the tests use strace.
       options: --privileged
     timeout-minutes: 90
     steps:
-      - uses: actions/checkout@v4
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: actions/checkout@v7
+      - uses: mamba-org/setup-micromamba@v3
       - run: apt-get update -qq && apt-get install -y -qq python3-pip
       - run: rustup component add clippy rustfmt
       - run: git config --global --add safe.directory "$PWD"
@@ -35,8 +35,8 @@ jobs:
       DSH_HOME: ${{ github.workspace }}/target/dsh home
       DSH_TELEMETRY_DISABLED: "1"
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - run: rustup update stable

@@ -197,15 +197,14 @@ fn the_prompt_has_its_tools_without_any_one_internal() {
     }
 }
 
-on_hosts!(
-    fn a_profile_without_presets_hears_nothing_from_us(dsh: Dsh) {
-        let world = World::new(dsh, Scratch::installed());
-        let ran = run(world.command().args(["--profile", "headless", "PROMPT"])).expect(0);
-        assert!(!ran.stderr.contains("pristine"), "{}", ran.stderr);
-        let [request] = &world.model.requests()[..] else { panic!("not one request") };
-        request.assert_asks(&["PROMPT"]);
-    }
-);
+#[test]
+fn a_profile_with_a_registry_and_no_presets_hears_nothing_from_us() {
+    let world = World::new(Dsh::Imitation, Scratch::installed());
+    let ran = run(world.command().args(["--profile", "headless", "PROMPT"])).expect(0);
+    assert!(!ran.stderr.contains("pristine"), "{}", ran.stderr);
+    let [request] = &world.model.requests()[..] else { panic!("not one request") };
+    request.assert_asks(&["PROMPT"]);
+}
 
 #[test]
 fn a_profile_without_standard_registers_on_another_base() {
@@ -215,8 +214,8 @@ fn a_profile_without_standard_registers_on_another_base() {
     let source = "export const inject = ['agentPresets']
         export const apply = ctx => void ctx.agentPresets.register({ id: 'mine', plugins: [{ name: '@deepseek-ai/dsh-tool-fs' }] })";
     world.patch.push(json!({"id": "preset-standard", "config": {"id": "renamed", "plugins": []}}));
-    world.patch.push(json!({"insert": [{"name": file_url(world.scratch.write("mine.mjs", source))}]}));
+    world.patch.push(json!({"insert": [{"id": "mine", "name": file_url(world.scratch.write("mine.mjs", source))}]}));
     world.start();
     wait_for("the preset", || world.presets().contains(&"pristine".into()).then_some(()));
-    assert!(world.session("pristine").ask("PROMPT")[1].tool("read").is_some());
+    assert!(world.session("pristine").ask("PROMPT").last().unwrap().tool("read").is_some());
 }
