@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use crate::{Dsh, repository};
+use crate::{Dsh, file_url, repository};
 
 /// A dsh home, and a project with an AGENTS.md, a CLAUDE.md and a skill.
 pub struct Scratch {
@@ -45,6 +45,30 @@ impl Scratch {
         let scratch = Self::default();
         scratch.pristine(&["install"]).expect(0);
         scratch
+    }
+
+    /// The home as release 0.1.1 installed it.
+    pub fn installed_by_0_1_1() -> Self {
+        let scratch = Self::default();
+        scratch.unpack_0_1_1(scratch.preset());
+        let url = json!(file_url(scratch.preset().join("register.mjs")));
+        let condition = json!(format!("!process.getBuiltinModule('node:fs').existsSync(new URL({url}))"));
+        let lines = [
+            "# Created by `pristine install`. Rows of your own can follow.",
+            "- insert: # The Pristine preset. `pristine uninstall` removes this row.",
+            "    - id: pristine-home",
+            &format!("      name: {url}"),
+            &format!("      disabled: !!js {condition}\n"),
+        ];
+        scratch.write("home/cordis.patch.yml", lines.join("\n"));
+        scratch
+    }
+
+    /// Puts what `pristine build` of release 0.1.1 wrote into a folder.
+    pub fn unpack_0_1_1(&self, folder: impl AsRef<Path>) {
+        let (archive, folder) = (repository().join("tests/fixtures/preset-0.1.1.tar.gz"), self.path(folder));
+        fs::create_dir_all(&folder).unwrap();
+        run(self.command("tar").args(["--strip-components=1", "-xzf"]).arg(archive).arg("-C").arg(folder)).expect(0);
     }
 
     pub fn path(&self, relative: impl AsRef<Path>) -> PathBuf {
