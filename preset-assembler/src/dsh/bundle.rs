@@ -15,8 +15,8 @@ pub(crate) struct Bundle {
     pub(crate) profile: String,
     /// The package's folder, which may be missing.
     pub(crate) folder: PathBuf,
-    /// Whether it was added from a folder or an archive, and not by its name.
-    is_local: bool,
+    /// What the profile depends on: a version, `link:` and a folder, or `file:` and an archive.
+    source: String,
 }
 
 impl Bundle {
@@ -30,18 +30,21 @@ impl Bundle {
         if !has_bundle(&package, PACKAGE) {
             return None;
         }
-        let source = package["dependencies"][PACKAGE].as_str();
         Some(Self {
             profile: profile.file_name()?.to_string_lossy().into(),
             folder: profile.join("node_modules").join(PACKAGE),
-            is_local: source.is_none_or(|source| source.contains(':')),
+            source: package["dependencies"][PACKAGE].as_str().unwrap_or_default().into(),
         })
     }
 
-    /// The command that replaces it with this version.
+    /// The command that brings it to this version.
     pub(crate) fn upgrade_command(&self) -> String {
-        if self.is_local {
-            return self.plugin_command(&format!("add <the preset folder or archive of {VERSION}>"));
+        if self.source.is_empty() || self.source.starts_with("link:") {
+            let clone = self.folder.canonicalize().unwrap_or_else(|_| self.folder.clone());
+            return format!("git -C {} pull", shell_word(&clone.to_string_lossy()));
+        }
+        if self.source.starts_with("file:") {
+            return self.plugin_command(&format!("add ./{PACKAGE}-{VERSION}.tgz"));
         }
         self.plugin_command(&format!("add {PACKAGE}@{VERSION}"))
     }
