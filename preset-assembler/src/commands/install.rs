@@ -1,21 +1,23 @@
 //! `pristine install`.
 //!
-//! The new folder is staged and checked under a hidden name. Then the registration is written, which does nothing
-//! while the folder is missing. Then one rename makes both live, so a host sees the old state or the new.
+//! The new folder is staged and checked under a hidden name. Then our rows are written, which do nothing while the
+//! folder is missing. Then one rename makes both live, so a host sees the old state or the new.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::disk;
+use crate::disk::{self, Rewrite};
+use crate::dsh::bundle::{self, Bundle};
 use crate::dsh::home::Home;
 use crate::dsh::patch::Patch;
-use crate::installation::{PARTIAL, READY, recover};
-use crate::preset::{self, COMPOSITION, Emitted, VERSION};
-use crate::preset::{output, takeover};
+use crate::installation::{self, Contents, Source};
+use crate::preset::{self, VERSION, output};
 use crate::terminal::say;
-use crate::yaml::List;
+use crate::{advice, logs};
+
+/// The profiles without presets that dsh creates at their first use.
+const SHIPPED_PROFILES: [&str; 3] = ["headless", "acp", "sdk"];
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Options {
@@ -28,177 +30,183 @@ pub(crate) struct Options {
     /// Show the changes and make none
     #[arg(long)]
     dry_run: bool,
+    /// Also give the warmup to a profile without presets, such as headless, acp or sdk; may be repeated
+    #[arg(long = "profile", value_name = "NAME")]
+    profiles: Vec<String>,
 }
 
 pub(crate) fn run(home: &Home, options: &Options) -> Result<()> {
     say!("dsh home: {}", home.path().display());
-    let mut _lock = None;
-    if !options.dry_run {
-        disk::create_folder(home.path())?;
-        _lock = disk::lock(home.path());
-        recover(home)?;
+    for profile in &options.profiles {
+        check_profile(home, profile)?;
     }
-    let plan = Plan::new(home, options)?;
     if options.dry_run {
-        plan.show(home);
+        Plan::new(home, options)?.show(home);
         return Ok(());
     }
-    if let Some(source) = &plan.source {
-        output::build(source, &[])?;
-    }
-    let backup =
-        plan.apply(home).inspect_err(|_| drop(fs::remove_dir(home.presets()))).context("nothing was installed")?;
 
-    let folder = home.preset();
-    match (&plan.files, &plan.patched) {
-        (None, None) => say!("Pristine {VERSION} is already installed in {}", folder.display()),
-        (None, Some(_)) => {
-            say!("Pristine {VERSION} is already installed in {}, and is now registered", folder.display());
-        }
-        (Some(_), _) => say!("Installed Pristine {VERSION} in {}", folder.display()),
+    disk::create_folder(home.path())?;
+    let _lock = disk::lock(home.path());
+    installation::recover(home)?;
+    let plan = Plan::new(home, options)?;
+    if let Some(folder) = &plan.link_to {
+        output::build(folder, &[])?;
     }
-    plan.remarks.iter().for_each(|remark| say!("{remark}"));
-    if let Some(backup) = backup {
-        say!("The previous folder is kept at {}", backup.display());
-    }
-    say!("Next: restart dsh, start a new session, and pick Pristine. `pristine doctor` checks the install.");
+    let backup = plan.apply(home).inspect_err(|_| plan.clear_up(home)).context("nothing was installed")?;
+    plan.report(home, backup.as_deref());
+    advise(home, options);
+    Ok(())
+}
+
+fn check_profile(home: &Home, name: &str) -> Result<()> {
+    let folder = home.profiles().find(|folder| folder.file_name().is_some_and(|found| found == name));
+    let package = folder.as_deref().map(bundle::package_json).unwrap_or_default();
+    let has = |bundle: &str| bundle::has_bundle(&package, bundle);
+    let has_presets = has("@deepseek-ai/dsh-web-app") && !has("@deepseek-ai/dsh-headless");
+    ensure!(
+        !has_presets && !matches!(name, "web" | "desktop"),
+        "the {name} profile has presets, and Pristine becomes one of them; leave out --profile {name}"
+    );
+    ensure!(
+        folder.is_some() || SHIPPED_PROFILES.contains(&name),
+        "there is no profile {name}; choose {}, or one of your own that dsh has created",
+        SHIPPED_PROFILES.join(", ")
+    );
     Ok(())
 }
 
 /// Everything that an install would change.
 struct Plan {
-    /// The new folder's files, unless the folder is up to date.
-    files: Option<Vec<Emitted>>,
-    /// The folder that `--link` links to.
-    source: Option<PathBuf>,
-    /// Whether there is an old folder to keep as a backup.
-    replaces: bool,
-    patch: Patch,
-    /// The patch's new text, unless it is up to date.
-    patched: Option<disk::Rewrite>,
-    remarks: Vec<String>,
+    /// The new folder, unless the present one is up to date.
+    contents: Option<Contents>,
+    /// The folder that `--link` builds and links to.
+    link_to: Option<PathBuf>,
+    /// The patches that hold a row of ours, or will. The home's is the first.
+    patches: Vec<Patch>,
+    rewrites: Vec<Rewrite>,
 }
 
 impl Plan {
     fn new(home: &Home, options: &Options) -> Result<Self> {
-        let folder = home.preset();
-        let patch = Patch::read(home)?;
-        let patched = patch.with_row()?;
-        let source = options.link.then(|| std::path::absolute(output::DEFAULT_FOLDER)).transpose()?;
-        let replaces = folder.is_symlink() || folder.is_file() || !disk::names(&folder)?.is_empty();
-        let mut plan = Self { files: None, source, replaces, patch, patched, remarks: vec![] };
-
-        let mut files = preset::all();
-        let is_current = |file: &Emitted| match (file.editable, fs::read_link(folder.join(file.name)), &plan.source) {
-            // An upgrade also mends settings that are saved in an encoding that hosts cannot read.
-            (true, ..) if options.upgrade => disk::is_utf8(&folder.join(file.name)),
-            (true, ..) => folder.join(file.name).is_file(),
-            (_, target, Some(source)) => target.is_ok_and(|target| target == source.join(file.name)),
-            (_, target, None) => file.is_in(&folder) && !(options.upgrade && target.is_ok()),
-        };
-        if !folder.is_symlink() && files.iter().all(is_current) {
-            return Ok(plan);
+        let mut patches = Patch::all(home)?;
+        for profile in &options.profiles {
+            let patch = Patch::of_profile(home, profile)?;
+            if patches.iter().all(|other| other.path != patch.path) {
+                patches.push(patch);
+            }
         }
-        if replaces && !options.upgrade {
-            let what = match preset::version(&folder).filter(|_| preset::is_ours(&folder)) {
-                Some(version) if version != VERSION => format!("Pristine {version}"),
+        let mut rewrites = Vec::new();
+        for patch in &patches {
+            rewrites.extend(patch.with_row()?);
+        }
+
+        let folder = home.preset();
+        let link_to = if options.link { Some(std::path::absolute(output::DEFAULT_FOLDER)?) } else { None };
+        if installation::is_up_to_date(&folder, link_to.as_deref(), options.upgrade) {
+            return Ok(Self { contents: None, link_to, patches, rewrites });
+        }
+        if !options.upgrade && installation::is_occupied(home)? {
+            let what = match preset::version(&folder) {
+                Some(version) if version != VERSION && preset::is_ours(&folder) => format!("Pristine {version}"),
                 _ => "something other than this install".into(),
             };
-            bail!(
-                "{} holds {what}; `pristine install --upgrade` replaces it, keeping settings and a backup",
-                folder.display()
-            );
+            let upgrade = advice::command(&upgrade_arguments(options));
+            bail!("{} holds {what}; `{upgrade}` replaces it, keeping settings and a backup", folder.display());
         }
-        if replaces {
-            plan.remarks = carry_settings(&folder, &mut files)?;
-        }
-        plan.files = Some(files);
-        Ok(plan)
+        let mut contents = Contents::plan(&folder, link_to.as_deref())?;
+        rewrites.append(&mut contents.rewrites);
+        Ok(Self { contents: Some(contents), link_to, patches, rewrites })
     }
 
     fn show(&self, home: &Home) {
-        if self.files.is_none() && self.patched.is_none() {
-            return say!("Pristine {VERSION} is already installed; nothing would change.");
+        if self.contents.is_none() && self.rewrites.is_empty() {
+            say!("Pristine {VERSION} is already installed; nothing would change.");
         }
-        if self.files.is_some() && self.replaces {
-            say!("Would keep the present folder at {}", home.next_backup().display());
-        }
-        for file in self.files.iter().flatten() {
-            match self.link_target(file) {
-                Some(target) => say!("Would link {} to {}", home.preset().join(file.name).display(), target.display()),
-                None => say!("Would write {}", home.preset().join(file.name).display()),
+        if let Some(contents) = &self.contents {
+            if installation::is_occupied(home).unwrap_or(true) {
+                say!("Would keep the present folder at {}", home.next_backup().display());
+            }
+            for (name, source) in &contents.entries {
+                let path = home.preset().join(name);
+                match source {
+                    Source::Bytes(_) => say!("Would write {}", path.display()),
+                    Source::LinkTo(target) => say!("Would link {} to {}", path.display(), target.display()),
+                    Source::Old => say!("Would keep your {}", path.display()),
+                }
+            }
+            for remark in &contents.remarks {
+                say!("{remark}");
             }
         }
-        self.remarks.iter().for_each(|remark| say!("{remark}"));
-        if self.patched.is_some() {
-            say!("Would add to {}:\n{}", self.patch.path.display(), self.patch.row().trim_end());
+        for Rewrite { path, .. } in &self.rewrites {
+            match self.patches.iter().find(|patch| patch.path == *path) {
+                Some(patch) if !patch.has_row() => say!("Would add to {}:\n{}", path.display(), patch.row().trim_end()),
+                _ => say!("Would update {}", path.display()),
+            }
         }
     }
 
     /// Returns the backup, if one was made.
     fn apply(&self, home: &Home) -> Result<Option<PathBuf>> {
-        let rewrites = self.patched.as_slice();
-        let Some(files) = &self.files else { return disk::rewrite_then(rewrites, || Ok(None)) };
-        let staged = home.presets().join(PARTIAL);
-        let result = self
-            .stage(files, &staged, &home.preset())
-            .and_then(|()| disk::rewrite_then(rewrites, || self.go_live(home, &staged)));
-        result.inspect_err(|_| drop(recover(home)))
+        let Some(contents) = &self.contents else { return disk::rewrite_then(&self.rewrites, || Ok(None)) };
+        installation::stage(home, contents)?;
+        disk::rewrite_then(&self.rewrites, || installation::go_live(home))
     }
 
-    fn stage(&self, files: &[Emitted], staged: &Path, old: &Path) -> Result<()> {
-        disk::create_folder_like(staged, old)?;
-        for file in files {
-            let path = staged.join(file.name);
-            match self.link_target(file) {
-                Some(target) => disk::link(&target, &path)?,
-                None => disk::create_like(&path, &old.join(file.name), &file.bytes)?,
-            }
-            ensure!(file.is_in(staged), "{} does not read back as it was written; check the disk", path.display());
+    fn clear_up(&self, home: &Home) {
+        let _ = installation::recover(home);
+        disk::remove_empty_folders(&home.presets(), home.path());
+        for patch in &self.patches {
+            disk::remove_empty_folders(&patch.path.with_file_name(""), home.path());
         }
-        // Rows that the user added may load files that the user added.
-        let others = disk::names(old)?.into_iter().filter(|name| files.iter().all(|file| file.name != name));
-        others.into_iter().try_for_each(|name| disk::copy(&old.join(&name), &staged.join(&name)))
     }
 
-    fn go_live(&self, home: &Home, staged: &Path) -> Result<Option<PathBuf>> {
+    fn report(&self, home: &Home, backup: Option<&Path>) {
         let folder = home.preset();
-        if !self.replaces {
-            let _ = fs::remove_dir(&folder);
-            return disk::rename(staged, &folder).map(|()| None);
+        if let Some(contents) = &self.contents {
+            say!("Installed Pristine {VERSION} in {}", folder.display());
+            for remark in &contents.remarks {
+                say!("{remark}");
+            }
+        } else {
+            say!("Pristine {VERSION} is already installed in {}", folder.display());
         }
-        // The exchange happens under the backup's name, so the old folder never has a name that `recover` deletes.
-        let backup = home.next_backup();
-        disk::rename(staged, &backup)?;
-        if disk::exchange(&backup, &folder).is_err() {
-            let ready = home.presets().join(READY);
-            disk::rename(&backup, &ready)?;
-            disk::rename(&folder, &backup).context("quit dsh and try again")?;
-            disk::rename(&ready, &folder)?;
+        for rewrite in &self.rewrites {
+            say!("Updated {}", rewrite.path.display());
         }
-        Ok(Some(backup))
-    }
-
-    fn link_target(&self, file: &Emitted) -> Option<PathBuf> {
-        self.source.as_ref().filter(|_| !file.editable).map(|source| source.join(file.name))
+        if let Some(backup) = backup {
+            say!("The previous folder is kept at {}", backup.display());
+        }
+        for patch in self.patches.iter().filter(|patch| patch.is_switched_off()) {
+            say!("Pristine's row in {} has `disabled: true`; delete that line to use it.", patch.path.display());
+        }
     }
 }
 
-/// Puts the old folder's settings into the new files, and says what was carried.
-fn carry_settings(old: &Path, files: &mut [Emitted]) -> Result<Vec<String>> {
-    let Some(composition) = List::read(&old.join(COMPOSITION))? else { return Ok(vec![]) };
-    if preset::is_ours(old) && !takeover::is_needed(&composition) {
-        for file in files.iter_mut().filter(|file| file.editable) {
-            if let Some(text) = disk::read_text(&old.join(file.name))? {
-                file.bytes = text.into_bytes().into();
-            }
-        }
-        return Ok(vec!["Your settings are unchanged.".into()]);
+/// The same call with `--upgrade`.
+fn upgrade_arguments(options: &Options) -> String {
+    let mut arguments = String::from("install --upgrade");
+    if options.link {
+        arguments += " --link";
     }
-    let (text, remarks) = takeover::convert(&composition)?;
-    files
-        .iter_mut()
-        .filter(|file| file.name == COMPOSITION)
-        .for_each(|file| file.bytes = text.clone().into_bytes().into());
-    Ok(remarks)
+    for profile in &options.profiles {
+        arguments += &format!(" --profile {}", advice::shell_word(profile));
+    }
+    arguments
+}
+
+fn advise(home: &Home, options: &Options) {
+    for profile in &options.profiles {
+        say!("The {profile} profile now opens each session with the warmup. It keeps its own tools and prompt.");
+    }
+    for bundle in Bundle::active(home) {
+        let remove = bundle.remove_command();
+        say!("This folder runs in place of the bundle in the {} profile. `{remove}` removes that.", bundle.profile);
+    }
+    if logs::needs_repair(&home.sessions()) {
+        let repair = advice::command("repair");
+        say!("Some sessions of the JavaScript dsh-pristine cannot be reopened. Quit dsh and run `{repair}`.");
+    }
+    let doctor = advice::command("doctor");
+    say!("Next: restart dsh, start a new session, and pick Pristine. `{doctor}` checks the install.");
 }

@@ -7,7 +7,7 @@ mod system;
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::de::DeserializeOwned;
@@ -89,6 +89,16 @@ pub(crate) fn remove_empty_folders(folder: &Path, keep: &Path) {
             return;
         }
     }
+}
+
+/// The first of `stem-1`, `stem-2` and so on that does not exist.
+pub(crate) fn unused_name(stem: &Path) -> PathBuf {
+    let numbered = |number: u64| {
+        let mut name = stem.as_os_str().to_owned();
+        name.push(format!("-{number}"));
+        PathBuf::from(name)
+    };
+    (1..).map(numbered).find(|path| !exists(path)).expect("the range is endless")
 }
 
 /// Whether there is anything of this name, even a link that leads nowhere.

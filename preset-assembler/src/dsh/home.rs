@@ -57,8 +57,7 @@ impl Home {
 
     /// A name for a new backup of the preset folder.
     pub(crate) fn next_backup(&self) -> PathBuf {
-        let names = (1..).map(|number| self.presets().join(format!(".{}-backup-{number}", preset::ID)));
-        names.into_iter().find(|path| !path.exists() && !path.is_symlink()).expect("the range is endless")
+        disk::unused_name(&self.presets().join(format!(".{}-backup", preset::ID)))
     }
 
     /// The folder of one profile.

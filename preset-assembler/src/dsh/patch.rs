@@ -14,7 +14,7 @@ use crate::disk::{self, Rewrite};
 use crate::preset;
 use crate::yaml::{self, List, flow};
 
-/// The id of the home's row. `register.mjs` knows it too.
+/// The id of the home's row. `register-preset.mjs` knows it too.
 pub(crate) const ID: &str = "pristine-home";
 /// The id of a profile's row.
 pub(crate) const WARMUP_ID: &str = "pristine-warmup";

@@ -1,9 +1,11 @@
 //! The files of the emitted preset. The same folder serves every host and system, wherever it is put.
 
+pub(crate) mod manifest;
 pub(crate) mod output;
 pub(crate) mod package;
 pub(crate) mod settings;
 pub(crate) mod takeover;
+pub(crate) mod warmup_patch;
 
 use std::borrow::Cow;
 use std::fs;
@@ -12,6 +14,9 @@ use std::path::Path;
 use plugin_abi::{File, Plugin};
 use pristine_loader::{LOADER, REGISTRATION};
 
+use self::manifest::Manifest;
+use crate::disk;
+
 /// The preset's id. Stored sessions hold it, so it cannot change.
 pub(crate) const ID: &str = "pristine";
 pub(crate) const PACKAGE: &str = "dsh-pristine";
@@ -19,13 +24,12 @@ pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub(crate) const COMPOSITION: &str = "agent.cordis.yml";
 pub(crate) const REGISTER: &str = "register.mjs";
 pub(crate) const PROFILE_WARMUP: &str = "profile-warmup.mjs";
-const MANIFEST: &str = "package.json";
 
 pub(crate) const PLUGINS: [&Plugin; 3] = [&warmup_bootstrap::PLUGIN, &catalog_swap::PLUGIN, &windows_shell::PLUGIN];
 
 const HEADING: &str = "\
 # Pristine's settings. Restart dsh after a change; `pristine doctor` checks them.
-# Rows of your own can follow these. `pristine install --upgrade` keeps this file as it is.
+# Rows of your own can follow these. `pristine install --upgrade` keeps your changes.
 ";
 
 /// One file of the folder.
@@ -59,53 +63,58 @@ pub(crate) fn all() -> Vec<Emitted> {
     files(&PLUGINS)
 }
 
-/// A preset of these plugins. The loader comes first, so that a folder is known as ours from its first file.
-pub(crate) fn files(plugins: &[&Plugin]) -> Vec<Emitted> {
+/// A preset of these plugins. Its manifest comes last.
+fn files(plugins: &[&Plugin]) -> Vec<Emitted> {
     macro_rules! asset {
         ($name:literal) => {
-            File { name: $name, bytes: include_bytes!(concat!("../../assets/", $name)) }
+            Emitted::program(File { name: $name, bytes: include_bytes!(concat!("../../assets/", $name)) })
         };
     }
-    let assets = [asset!("cordis.patch.yml"), asset!("NOTICE"), asset!("LICENSE")];
-    let shared = LOADER.into_iter().chain(REGISTRATION).chain(assets);
-    let programs = shared.chain(plugins.iter().flat_map(|plugin| plugin.files()));
-    let mut files: Vec<Emitted> = Vec::new();
-    for file in programs {
-        // Plugins share modules.
+    let mut files = plugin_files(plugins);
+    files.extend(REGISTRATION.map(Emitted::program));
+    files.extend([asset!("cordis.patch.yml"), asset!("NOTICE"), asset!("LICENSE")]);
+    files.push(Emitted { name: "package.json", bytes: package::manifest().into_bytes().into(), editable: false });
+    files.push(Emitted::settings("preset.yml", include_str!("../../assets/preset.yml").into()));
+    if plugins.iter().any(|plugin| plugin.id == warmup_bootstrap::PLUGIN.id) {
+        files.push(asset!("profile-warmup.mjs"));
+        files.push(Emitted::settings(warmup_patch::NAME, warmup_patch::text()));
+    }
+    files.push(Emitted::settings(COMPOSITION, composition(plugins.iter().map(|plugin| plugin.row))));
+    files.push(Manifest::file(&files));
+    files
+}
+
+/// What these plugins need in a preset of the user's own. Their manifest comes last.
+fn lone_plugins(plugins: &[&Plugin]) -> Vec<Emitted> {
+    let mut files = plugin_files(plugins);
+    files.push(Manifest::file(&files));
+    files
+}
+
+/// The loader and the plugins' own files. Plugins share some modules.
+fn plugin_files(plugins: &[&Plugin]) -> Vec<Emitted> {
+    let mut files = Vec::from(LOADER.map(Emitted::program));
+    for file in plugins.iter().flat_map(|plugin| plugin.files()) {
         if files.iter().all(|other| other.name != file.name) {
             files.push(Emitted::program(file));
         }
     }
-    files.push(Emitted { name: MANIFEST, bytes: package::manifest().into_bytes().into(), editable: false });
-    files.push(Emitted::settings("preset.yml", include_str!("../../assets/preset.yml").into()));
-    if plugins.iter().any(|plugin| plugin.id == warmup_bootstrap::PLUGIN.id) {
-        files.push(Emitted::settings("warmup.patch.yml", warmup_patch()));
-    }
-    files.push(Emitted::settings(COMPOSITION, composition(plugins.iter().map(|plugin| plugin.row))));
     files
 }
 
-pub(crate) fn composition<'a>(rows: impl IntoIterator<Item = &'a str>) -> String {
+fn composition<'a>(rows: impl IntoIterator<Item = &'a str>) -> String {
     [HEADING].into_iter().chain(rows).collect::<Vec<_>>().join("\n")
 }
 
 /// Whether some version of this program wrote the folder.
 pub(crate) fn is_ours(folder: &Path) -> bool {
-    let wasm = PLUGINS.map(|plugin| plugin.wasm.name);
-    wasm.into_iter().chain(LOADER.map(|file| file.name)).any(|name| folder.join(name).symlink_metadata().is_ok())
+    !Manifest::read(folder).is_empty()
 }
 
-/// The version in a folder's manifest.
+/// The version in a folder's `package.json`.
 pub(crate) fn version(folder: &Path) -> Option<String> {
-    let manifest: serde_json::Value = serde_json::from_slice(&fs::read(folder.join(MANIFEST)).ok()?).ok()?;
-    manifest["version"].as_str().map(Into::into)
-}
-
-/// The asset opens a row, and the plugin's own row continues it.
-fn warmup_patch() -> String {
-    let keys = warmup_bootstrap::PLUGIN.row.lines().filter(|line| !line.starts_with('#'));
-    let keys: String = keys.map(|line| format!("      {}\n", &line[2..])).collect();
-    format!("{}{keys}", include_str!("../../assets/warmup.patch.yml"))
+    let package: serde_json::Value = disk::read_json(&folder.join("package.json"))?;
+    package["version"].as_str().map(Into::into)
 }
 
 #[cfg(test)]

@@ -1,4 +1,8 @@
-//! `pristine build`, `add` and `completions`.
+//! `pristine build` and `completions`.
+
+mod add;
+
+use std::process::Stdio;
 
 use super::*;
 
@@ -22,10 +26,11 @@ fn only_emits_just_that_plugin_even_over_a_full_build() {
     let scratch = Scratch::default();
     scratch.pristine(&["build", "--out", "../home"]).expect(0);
     scratch.pristine(&["build", "--out", "../home", "--only", "catalog-swap"]).expect(0);
-    assert_eq!(
-        names(&scratch),
-        "LICENSE NOTICE agent.cordis.yml catalog-swap.mjs catalog-swap.wasm cordis.patch.yml package.json preset.yml pristine-loader.mjs pristine-loader.wasm register-preset.mjs register.mjs"
-    );
+    let fresh = Scratch::default();
+    fresh.pristine(&["build", "--out", "../home", "--only", "catalog-swap"]).expect(0);
+    assert!(scratch.snapshot() == fresh.snapshot());
+    let names = names(&scratch);
+    assert!(names.contains("catalog-swap.wasm") && !names.contains("warmup") && !names.contains("windows"), "{names}");
     assert_eq!(scratch.read("home/agent.cordis.yml").matches("- id:").count(), 1);
     assert_has!(
         scratch.pristine(&["build", "--only", "other"]).expect(2).stderr,
@@ -40,25 +45,40 @@ fn a_build_overwrites_neither_edited_settings_nor_other_files() {
     let before = scratch.snapshot();
     assert_has!(scratch.pristine(&["build", "--out", "../home/.agent-presets/pristine"]).expect(0).stdout, "Kept");
     assert!(scratch.snapshot() == before);
-    assert_refused(&scratch, &["build", "--out", "../home"], "is not from an earlier build");
+    assert_refused(&scratch, &["build", "--out", "../home"], "is not Pristine's");
 }
 
 #[test]
-fn add_appends_one_row_and_disturbs_nothing() {
-    let own = "\u{feff}# Mine\r\n- id: a\r\n  name: ./a.mjs # why\r\n  disabled: !!js 1 > 2\r\n";
-    let scratch = Scratch::default();
-    scratch.write("home/agent.cordis.yml", own);
-    scratch.pristine(&["add", "windows-shell", "--to", "../home"]).expect(0);
-    let row = scratch.read(repository().join("windows-shell/row.yml"));
-    assert_eq!(scratch.read("home/agent.cordis.yml"), own.to_owned() + &row.replace('\n', "\r\n"));
-    assert_eq!(names(&scratch), "agent.cordis.yml pristine-loader.mjs windows-shell.mjs windows-shell.wasm");
-    assert_has!(scratch.pristine(&["add", "windows-shell", "--to", "../home"]).expect(0).stdout, "already in");
+fn a_build_over_0_1_1_replaces_what_is_unchanged_and_keeps_what_is_not() {
+    let (scratch, fresh) = (Scratch::default(), Scratch::default());
+    scratch.unpack_0_1_1("home");
+    scratch.write("home/package.json", "mine");
+    assert_has!(scratch.pristine(&["build", "--out", "../home"]).expect(0).stdout, "Kept your changed package.json");
+    assert_eq!(scratch.read("home/.pristine-backup-1/package.json"), "mine");
+    fs::remove_dir_all(scratch.path("home/.pristine-backup-1")).unwrap();
+    fresh.pristine(&["build", "--out", "../home"]).expect(0);
+    assert!(scratch.snapshot() == fresh.snapshot());
+}
 
-    scratch.write("home/warmup-bootstrap.mjs", "someone else's");
-    assert_refused(&scratch, &["add", "warmup-bootstrap", "--to", "../home"], "is not Pristine's");
-    scratch.write("home/agent.cordis.yml", "- {id: catalog-swap, name: other}\n");
-    assert_refused(&scratch, &["add", "catalog-swap", "--to", "../home"], "already has another row");
-    assert_refused(&scratch, &["add", "catalog-swap", "--to", "absent"], "name a preset's folder");
+#[test]
+fn builds_at_once_leave_one_whole_build() {
+    let choices = [&["--only", "catalog-swap"][..], &[]];
+    let wholes = choices.map(|only| {
+        let scratch = Scratch::default();
+        scratch.pristine(&[&["build", "--out", "../home"], only].concat()).expect(0);
+        scratch.snapshot()
+    });
+    for _ in 0..5 {
+        let scratch = Scratch::default();
+        let start = |nth: usize| {
+            let mut build = scratch.command(pristine());
+            build.args(["build", "--out", "../home"]).args(choices[nth % 2]).stdout(Stdio::null()).spawn().unwrap()
+        };
+        for mut build in std::array::from_fn::<_, 8, _>(start) {
+            assert!(build.wait().unwrap().success());
+        }
+        assert!(wholes.contains(&scratch.snapshot()));
+    }
 }
 
 #[test]

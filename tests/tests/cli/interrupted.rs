@@ -21,6 +21,12 @@ fn live(scratch: &Scratch) -> BTreeMap<PathBuf, Vec<u8>> {
     files
 }
 
+/// What each backup holds as the warmup's shim.
+fn shims_in_backups(scratch: &Scratch) -> Vec<String> {
+    let is_shim = |path: &PathBuf| path.to_string_lossy().contains("backup") && path.ends_with("warmup-bootstrap.mjs");
+    scratch.snapshot().into_keys().filter(is_shim).map(|path| scratch.read(scratch.home.join(path))).collect()
+}
+
 /// Runs the command once per call, with `fault` injected there, and checks each outcome and the run after it.
 fn at_every_call(set_up: fn() -> Scratch, arguments: &[&str], fault: &str) {
     let prepare = || {
@@ -48,7 +54,10 @@ fn at_every_call(set_up: fn() -> Scratch, arguments: &[&str], fault: &str) {
             }
             interrupted += 1;
             let now = live(&scratch);
-            assert!(now == old || now == new, "{call} {nth} left {:?}", now.keys());
+            // Uninstall takes the whole folder away, and then brings the user's own files back.
+            let is_offline = arguments[0] == "uninstall" && now.is_empty();
+            assert!(now == old || now == new || is_offline, "{call} {nth} left {:?}", now.keys());
+            assert!(shims_in_backups(&scratch).iter().all(|shim| shim == "older"), "{call} {nth}: a backup is new");
             if ran.status == Some(1) && arguments[0] == "install" {
                 assert!(
                     now == old && scratch.read(PATCH) == patch,
@@ -58,6 +67,7 @@ fn at_every_call(set_up: fn() -> Scratch, arguments: &[&str], fault: &str) {
             }
             scratch.pristine(arguments).expect(0);
             assert!(live(&scratch) == new, "{call} {nth}");
+            assert!(shims_in_backups(&scratch) == shims_in_backups(&finished), "{call} {nth}: the backup is lost");
             assert_eq!(scratch.read(PATCH).lines().count(), finished.read(PATCH).lines().count());
             let litter = scratch.snapshot().into_keys().find(|path| {
                 let path = path.to_string_lossy();
@@ -72,9 +82,10 @@ fn at_every_call(set_up: fn() -> Scratch, arguments: &[&str], fault: &str) {
 #[test]
 #[ignore = "needs strace; .ci/run includes it"]
 fn a_kill_at_any_point() {
-    at_every_call(Scratch::default, &["install"], "signal=KILL");
+    at_every_call(Scratch::default, &["install", "--profile", "sdk"], "signal=KILL");
     at_every_call(older_install, &["install", "--upgrade"], "signal=KILL");
-    at_every_call(Scratch::installed, &["uninstall", "--yes"], "signal=KILL");
+    at_every_call(older_install, &["uninstall", "--yes"], "signal=KILL");
+    at_every_call(Scratch::installed_by_0_1_1, &["uninstall", "--yes"], "signal=KILL");
 }
 
 #[test]
@@ -83,6 +94,23 @@ fn a_full_disk_or_a_read_only_home_at_any_point() {
     at_every_call(Scratch::default, &["install"], "error=ENOSPC");
     at_every_call(older_install, &["install", "--upgrade"], "error=ENOSPC");
     at_every_call(Scratch::installed, &["uninstall", "--yes"], "error=EROFS");
+}
+
+#[test]
+#[ignore = "needs strace; .ci/run includes it"]
+fn a_kill_between_any_renames_where_folders_cannot_be_exchanged() {
+    for nth in 1..=4 {
+        let scratch = older_install();
+        let settings = scratch.read(SETTINGS);
+        let mut strace = scratch.command(fetch("strace").join("strace"));
+        strace.args(["-o", "trace", "-e", "inject=renameat2:error=EINVAL"]);
+        strace.args(["-e", &format!("inject=rename:signal=KILL:when={nth}")]);
+        let ran = run(strace.arg(pristine()).args(["install", "--upgrade"]));
+        assert_eq!(ran.status == Some(0), nth == 4, "an upgrade takes three renames there");
+        assert!(shims_in_backups(&scratch).iter().all(|shim| shim == "older"), "{nth}: a backup is new");
+        scratch.pristine(&["install", "--upgrade"]).expect(0);
+        assert_eq!((shims_in_backups(&scratch), scratch.read(SETTINGS)), (vec!["older".into()], settings));
+    }
 }
 
 #[test]
