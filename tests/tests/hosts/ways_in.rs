@@ -1,6 +1,10 @@
 //! Every way to get the preset, or one plugin, into a host.
 
+mod profiles;
+
 use std::fs;
+
+use serde_json::Value;
 
 use super::*;
 
@@ -16,6 +20,14 @@ pub(crate) fn grafted(world: &World, plugin: &str) -> String {
 fn headless(world: &World, patch: Option<&str>) -> Ran {
     let patch = patch.into_iter().flat_map(|patch| ["--patch", patch]);
     run(world.command().args(["--profile", "headless"]).args(patch).arg("PROMPT")).expect(0)
+}
+
+/// A host whose headless profile starts. Some builds need a row for that.
+fn headless_world(dsh: Dsh, scratch: Scratch) -> World {
+    let world = World::new(dsh, scratch);
+    let mends = dsh.mends().into_iter().take(1).map(|row| format!("- {row}\n")).collect::<String>();
+    world.scratch.write("home/cordis.patch.yml", world.scratch.read("home/cordis.patch.yml") + &mends);
+    world
 }
 
 on_hosts!(
@@ -66,22 +78,32 @@ on_hosts!(
         assert_eq!(world.session("standard").ask("PROMPT").len(), 1);
     }
 
-    fn headless_is_silent_about_the_registration_and_warms_up_through_one_patch(dsh: Dsh) {
-        let world = World::new(dsh, Scratch::installed());
-        let mends = dsh.mends().into_iter().take(1).map(|row| format!("- {row}\n")).collect::<String>();
-        world.scratch.write("home/cordis.patch.yml", world.scratch.read("home/cordis.patch.yml") + &mends);
-        let plain = headless(&world, None);
-        assert!(!plain.stderr.contains("pristine") && !plain.stderr.contains("agentPresets"), "{}", plain.stderr);
-        assert_eq!(world.model.forget(), 1);
-
-        world.scratch.pristine(&["build", "--only", "warmup-bootstrap", "--out", "built"]).expect(0);
-        fs::rename(world.scratch.path("project/built"), world.scratch.path("moved #1")).unwrap();
-        world.model.script(|request| Some(Reply::text(if request.is_warmup() { "WARMUP-REPLY" } else { "ANSWER" })));
-        assert_eq!(headless(&world, Some("../moved #1/warmup.patch.yml")).stdout.trim(), "ANSWER");
-        let [warmup, real] = &world.model.requests()[..] else { panic!("not two requests") };
+    fn an_upgrade_from_0_1_1_runs_with_its_settings(dsh: Dsh) {
+        let scratch = Scratch::installed_by_0_1_1();
+        scratch.set("without: []", "without: [tool-todo]");
+        let patch = scratch.preset().join("warmup.patch.yml");
+        scratch.write(&patch, scratch.read(&patch).replace(WARMUP, "MY-WARMUP"));
+        scratch.pristine(&["install", "--upgrade"]).expect(0);
+        let mut world = headless_world(dsh, scratch);
+        headless(&world, patch.to_str());
+        assert_has!(world.model.requests()[0].said(), "MY-WARMUP");
+        world.start();
+        let [warmup, real] = &world.session("pristine").ask("PROMPT")[..] else { panic!("not two requests") };
         warmup.assert_pure();
-        real.assert_asks(&["PROMPT", "AGENTS-RULE"]);
-        assert_has!(world.scratch.pristine(&["verify"]).expect(0).stdout, "1 pure, 1 of other presets");
+        assert_eq!((real.tool("todo_write").is_none(), world.warnings()), (true, vec![]));
+    }
+
+    fn pristine_can_be_made_the_default_as_the_manual_says(dsh: Dsh) {
+        let scratch = Scratch::installed();
+        if dsh >= Dsh::V021 {
+            let row = "- id: agent-preset-registry\n  config:\n    default: pristine\n";
+            scratch.write("home/profiles/web/cordis.patch.yml", row);
+        } else {
+            scratch.write("home/settings.yaml", "agent-presets:\n  default: pristine\n");
+        }
+        let world = World::boot(dsh, scratch);
+        let id = world.call("create", json!({"cwd": world.scratch.project}));
+        world.attach(id.as_str().unwrap()).ask("PROMPT")[0].assert_pure();
     }
 
     fn each_plugin_works_alone(dsh: Dsh) {
@@ -110,34 +132,6 @@ on_hosts!(
         assert_eq!(world.presets().iter().filter(|id| id.contains("pristine")).count(), 1);
     }
 );
-
-#[test]
-fn the_sdk_warms_up_through_the_same_patch() {
-    use std::io::{BufRead, BufReader, Write};
-    use std::process::Stdio;
-
-    let world = World::new(Dsh::V021, Scratch::installed());
-    let mut command = world.command();
-    command.args(["--profile", "sdk", "--patch"]).arg(world.scratch.preset().join("warmup.patch.yml"));
-    let mut host = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let mut answers = BufReader::new(host.stdout.take().unwrap()).lines().map(Result::unwrap);
-    let start = json!({"cwd": world.scratch.project, "provider": "deepseek-official", "model": "deepseek-v4-pro"});
-    let prompt = json!({"sessionId": "one", "contentBlocks": [{"type": "text", "text": "PROMPT"}]});
-    for (method, params) in [("initialize", start), ("session/prompt", prompt)] {
-        writeln!(
-            host.stdin.as_ref().unwrap(),
-            "{}",
-            json!({"jsonrpc": "2.0", "id": method, "method": method, "params": params})
-        )
-        .unwrap();
-        assert_has!(answers.find(|line| line.contains(&format!(r#""id":"{method}""#))).unwrap(), "result");
-    }
-    answers.find(|line| line.contains("session.status") && line.contains("idle")).unwrap();
-    host.kill().and_then(|()| host.wait()).unwrap();
-    let [warmup, real] = &world.model.requests()[..] else { panic!("not two requests") };
-    warmup.assert_pure();
-    real.assert_asks(&["PROMPT"]);
-}
 
 #[test]
 #[ignore = "needs the npm host; .ci/run includes it"]
@@ -179,5 +173,43 @@ fn the_plugins_work_in_a_preset_that_the_user_declares() {
     world.patch.push(json!({"insert": [{"id": "mine", "name": "@deepseek-ai/dsh-agent-preset", "config": config}]}));
     world.start();
     world.assert_works();
+    assert_eq!(world.warnings(), [""; 0]);
+}
+
+#[test]
+fn add_reaches_a_preset_in_every_kind_of_patch_file() {
+    let mut world = World::new(Dsh::V021, Scratch::default());
+    let bundles = ["@deepseek-ai/dsh-base", "@deepseek-ai/dsh-web-app", "my-bundle"];
+    world
+        .scratch
+        .write("home/profiles/web/package.json", json!({"dsh": {"profile": {"bundles": bundles}}}).to_string());
+    let package = json!({"name": "my-bundle", "version": "1.0.0", "dsh": {"bundle": {"patch": "./cordis.patch.yml"}}});
+    world.scratch.write("home/profiles/web/node_modules/my-bundle/package.json", package.to_string());
+    let files = [
+        ("of-home", "home/cordis.patch.yml"),
+        ("of-profile", "home/profiles/web/cordis.patch.yml"),
+        ("of-bundle", "home/profiles/web/node_modules/my-bundle/cordis.patch.yml"),
+        ("of-overlay", "my #1/overlay.json"),
+    ];
+    for (id, file) in files {
+        let config = json!({"id": id, "plugins": []});
+        let row = json!({"id": id, "name": "@deepseek-ai/dsh-agent-preset", "config": config});
+        let path = world.scratch.write(file, json!([{"insert": [row]}]).to_string());
+        for plugin in ["warmup-bootstrap", "catalog-swap"] {
+            world.scratch.pristine(&["add", plugin, "--to", path.to_str().unwrap()]).expect(0);
+        }
+    }
+    let overlay: Vec<Value> = serde_json::from_str(&world.scratch.read(files[3].1)).unwrap();
+    world.patch.extend(overlay);
+    let moved = world.scratch.path("moved");
+    fs::rename(&world.scratch.home, &moved).unwrap();
+    world.scratch.home = moved;
+
+    world.start();
+    for (id, _) in files {
+        let [warmup, real] = &world.session(id).ask("PROMPT")[..] else { panic!("{id}: not two requests") };
+        warmup.assert_pure();
+        assert!(real.tool("str_replace_editor").is_some(), "{id}");
+    }
     assert_eq!(world.warnings(), [""; 0]);
 }
