@@ -68,7 +68,12 @@ pub(crate) fn run(options: &Options) -> Result<Answer> {
     let folders = Folders::create()?;
     check::ensure_usable(&options.check, &folders.project)?;
     let mut sessions = Sessions::start(&dsh, &Home::resolve()?, &options.host.profile, &folders)?;
-    let model = sessions.prepare(&options.presets, folders.scratch())?;
+    sessions.ensure_presets_open(&options.presets, folders.scratch())?;
+    // A Pristine with a fault still opens, but is not what the user means to pay for.
+    for warning in sessions.warnings()? {
+        progress(&format!("Warning from Pristine: {warning}"));
+    }
+    let model = sessions.model()?;
     let time_limit = Duration::from_secs(options.timeout);
     let mut experiment = Experiment::prepare(&folders, sessions, &task, &options.check, time_limit)?;
     experiment.ensure_check_fails()?;

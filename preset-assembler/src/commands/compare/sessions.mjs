@@ -31,6 +31,11 @@ export async function run(ctx, bridge) {
         const { provider, model, reasoningEffort } = bridge.model()
         return { kind: 'model', provider, model, effort: reasoningEffort ?? null }
       }
+      case 'warnings': {
+        /** @type {{ level: string, text: string }[]} */
+        const findings = Reflect.get(globalThis, Symbol.for('pristine.findings')) ?? []
+        return { kind: 'warnings', texts: findings.filter(({ level }) => level === 'warning').map(({ text }) => text) }
+      }
       case 'probe':
         try {
           const handle = await bridge.createSession(request)
@@ -144,11 +149,21 @@ function declineQuestions(ctx) {
  */
 function refusal({ name, arguments: input }, { cwd, forbiddenPath }) {
   const reason = `That path is outside the workspace, which is ${cwd}`
-  if (forbiddenPath && JSON.stringify(input ?? '').includes(JSON.stringify(forbiddenPath).slice(1, -1))) return reason
+  if (forbiddenPath && namesPath(input, forbiddenPath)) return reason
   if (name !== 'str_replace_editor' || input?.command === 'view') return undefined
 
   let existing = resolve(cwd, String(input?.path))
   while (!lstatSync(existing, { throwIfNoEntry: false }) && existing !== dirname(existing)) existing = dirname(existing)
   const isInside = existsSync(existing) && (realpathSync(existing) + sep).startsWith(realpathSync(cwd) + sep)
   return isInside ? undefined : reason
+}
+
+/**
+ * Whether a tool's input holds this path, and not just a longer name that begins with it.
+ * @param {unknown} input
+ * @param {string} path
+ */
+function namesPath(input, path) {
+  const [, ...afterEach] = JSON.stringify(input ?? '').split(JSON.stringify(path).slice(1, -1))
+  return afterEach.some(rest => !/^[\w.-]/.test(rest))
 }

@@ -26,6 +26,8 @@ const JOB_WAIT: Duration = Duration::from_secs(60);
 #[serde(tag = "kind", rename_all = "camelCase")]
 enum Request {
     Model,
+    /// What Pristine's plugins have found wrong so far.
+    Warnings,
     /// Opens and closes a session, without a prompt.
     Probe {
         preset: String,
@@ -54,6 +56,7 @@ pub(super) struct Job {
 #[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase", deny_unknown_fields)]
 enum Answer {
     Model { provider: String, model: String, effort: Option<String> },
+    Warnings { texts: Vec<String> },
     Probed { error: Option<String> },
     Started { id: String },
     Activity { is_working: bool, has_running_job: bool, can_be_woken: bool },
@@ -83,8 +86,7 @@ impl Sessions {
         Ok(Self(Host::start(dsh, home, launch)?))
     }
 
-    /// Makes sure that each preset opens, and names the model.
-    pub(super) fn prepare(&mut self, presets: &[String], cwd: &Path) -> Result<String> {
+    pub(super) fn ensure_presets_open(&mut self, presets: &[String], cwd: &Path) -> Result<()> {
         for preset in presets {
             let probe = Request::Probe { preset: preset.clone(), cwd: cwd.into() };
             let answer = self.call(&probe)?;
@@ -101,6 +103,16 @@ impl Sessions {
                 bail!("dsh cannot open the preset {preset} ({error}); {fix}");
             }
         }
+        Ok(())
+    }
+
+    pub(super) fn warnings(&mut self) -> Result<Vec<String>> {
+        let Answer::Warnings { texts } = self.call(&Request::Warnings)? else { unreachable!("warnings are listed") };
+        Ok(texts.iter().map(|text| self.0.with_real_paths(text)).collect())
+    }
+
+    /// The user's default model, in words.
+    pub(super) fn model(&mut self) -> Result<String> {
         match self.call(&Request::Model)? {
             Answer::Model { provider, model, effort: None } => Ok(format!("{model} ({provider})")),
             Answer::Model { provider, model, effort: Some(effort) } => {

@@ -1,6 +1,6 @@
 // Generated from the Rust types. To update it: UPDATE_TYPES=1 cargo test --workspace --lib types
 
-export type Answer = { "kind": "model", provider: string, model: string, effort: string | null, } | { "kind": "probed", error: string | null, } | { "kind": "started", id: string, } | { "kind": "activity", isWorking: boolean, hasRunningJob: boolean, canBeWoken: boolean, } | { "kind": "closed" };
+export type Answer = { "kind": "model", provider: string, model: string, effort: string | null, } | { "kind": "warnings", texts: Array<string>, } | { "kind": "probed", error: string | null, } | { "kind": "started", id: string, } | { "kind": "activity", isWorking: boolean, hasRunningJob: boolean, canBeWoken: boolean, } | { "kind": "closed" };
 
 export type Job = { preset: string, cwd: string, task: string, env: { [key in string]: string }, 
 /**
@@ -8,4 +8,4 @@ export type Job = { preset: string, cwd: string, task: string, env: { [key in st
  */
 forbiddenPath: string | null, };
 
-export type Request = { "kind": "model" } | { "kind": "probe", preset: string, cwd: string, } | { "kind": "start" } & Job | { "kind": "activity" } | { "kind": "close" };
+export type Request = { "kind": "model" } | { "kind": "warnings" } | { "kind": "probe", preset: string, cwd: string, } | { "kind": "start" } & Job | { "kind": "activity" } | { "kind": "close" };

@@ -15,7 +15,10 @@ pub(super) fn render(report: &Report) -> String {
     lines.push(printable(&format!("Time, steps and tokens are medians. Model: {}.", report.model)));
     lines.extend(report.presets.iter().flat_map(notes).map(|note| printable(&note)));
     let logs = advice::shell_word(&report.logs);
-    lines.push(printable(&format!("The logs are kept. To judge them: {} {logs}", advice::command("verify"))));
+    lines.push(printable(&format!(
+        "To judge the logs (only Pristine's should be pure): {} {logs}",
+        advice::command("verify")
+    )));
     lines.push(String::new());
     lines.extend(report.conclusion.lines().map(printable));
     lines.join("\n")

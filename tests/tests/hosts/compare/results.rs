@@ -108,10 +108,12 @@ fn each_round_has_every_preset_in_a_random_order_on_one_host() {
 }
 
 #[test]
-fn pristine_without_its_warmup_is_pointed_out() {
+fn a_pristine_that_does_not_work_as_usual_is_pointed_out() {
     let user = User::new(Dsh::V021);
     user.scratch.set(r#"["*"]"#, "[other]");
+    user.scratch.set("base: standard", "base: absent");
     let ran = run(&mut user.compare("TASK", SOLVED, "--preset pristine --runs 1 --yes")).expect(0);
+    assert_has!(ran.stderr.split_once("Sessions to run").unwrap().0, "Warning from Pristine: `base` absent");
     assert_has!(ran.stdout, "pristine: 1 without a warmup.");
 }
 

@@ -48,8 +48,9 @@ on_hosts!(
         let user = User::new(dsh);
         let project = tempfile::tempdir().unwrap();
         let input = json!({"file_path": project.path().join("changed"), "content": "text"});
-        user.script(move |_, step| (step == 0).then(|| Reply::call("write", input.clone())));
-        run(user.once(SOLVED).current_dir(&project)).expect(0);
+        let replies = [Reply::call("write", input), bash(&format!("echo {}-other >solved", project.path().display()))];
+        user.script(move |_, step| replies.get(step).cloned());
+        assert_eq!(run(user.once(SOLVED).current_dir(&project)).expect(0).json()["presets"][0]["passed"], 1);
         assert!(contents(project.path()).is_empty());
         assert_has!(user.model.requests()[1].said(), "outside the workspace");
     }
