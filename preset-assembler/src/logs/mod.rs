@@ -22,7 +22,7 @@ mod transcript;
 mod verdict;
 
 pub(crate) use self::damaged::DamagedLog;
-pub(crate) use self::event::{Ending, Failure, Tokens};
+pub(crate) use self::event::Failure;
 pub(crate) use self::source::{find, has_database, is_zip, judge_file, needs_repair};
-pub(crate) use self::transcript::{Step, Transcript, Turn};
+pub(crate) use self::transcript::Transcript;
 pub(crate) use self::verdict::{Catalog, Request, Session, Verdict, Warmup};

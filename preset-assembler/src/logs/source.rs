@@ -1,11 +1,11 @@
 //! Finds logs in folders, zips and standard input.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use rayon::prelude::*;
 use walkdir::WalkDir;
 use zip::ZipArchive;
@@ -22,22 +22,22 @@ pub(crate) fn find(path: &Path) -> Vec<PathBuf> {
     if !path.is_dir() {
         return vec![path.into()];
     }
-    // A host that migrates a session leaves the older format beside the newer.
-    let mut latest = BTreeMap::new();
+    let mut files = BTreeSet::new();
     for entry in WalkDir::new(path) {
-        let file = match entry {
-            Ok(entry) if is_candidate(&entry) => entry.into_path(),
+        match entry {
+            Ok(entry) if is_candidate(&entry) => files.insert(entry.into_path()),
             Ok(_) => continue,
-            Err(error) => error.path().unwrap_or(path).into(),
+            Err(error) => files.insert(error.path().unwrap_or(path).into()),
         };
-        let generation = generation(&file.file_name().unwrap_or_default().to_string_lossy());
-        let key = if generation.is_some() { file.with_file_name("") } else { file.clone() };
-        let kept = latest.entry(key).or_insert_with(|| (generation, file.clone()));
-        if generation > kept.0 {
-            *kept = (generation, file);
-        }
     }
-    latest.into_values().map(|(_, file)| file).collect()
+    // A host that migrates a session leaves the log of the older format beside the newer.
+    let mut newest: HashMap<Option<&Path>, Option<u32>> = HashMap::new();
+    for file in &files {
+        let format = newest.entry(file.parent()).or_default();
+        *format = format_in_name(file).max(*format);
+    }
+    let is_current = |file: &&PathBuf| format_in_name(file).is_none_or(|format| Some(format) == newest[&file.parent()]);
+    files.iter().filter(is_current).cloned().collect()
 }
 
 /// Whether dsh keeps sessions in an SQLite database in this folder, as newer hosts can. We cannot read those.
@@ -53,7 +53,8 @@ pub(crate) fn judge_file(path: &Path) -> Vec<Session> {
 
 /// Whether a folder holds a log that `repair` would mend. For speed, only the opening of each is read.
 pub(crate) fn needs_repair(folder: &Path) -> bool {
-    find(folder).par_iter().any(|file| judge_file(file).iter().any(|session| session.repairable))
+    let is_repairable = |file: &PathBuf| !is_zip(file) && judge_file(file).iter().any(|session| session.repairable);
+    find(folder).par_iter().any(is_repairable)
 }
 
 fn try_read(path: &Path, name: &str) -> Result<Vec<Session>> {
@@ -69,16 +70,15 @@ fn try_read(path: &Path, name: &str) -> Result<Vec<Session>> {
     }
     // A zip is read from its end, which a pipe cannot do.
     let mut spool = tempfile::tempfile()?;
-    ensure!(
-        io::copy(&mut input.take(ZIP_LIMIT), &mut spool)? < ZIP_LIMIT,
-        "a piped zip is limited to 1 GiB; name the file"
-    );
+    let size = io::copy(&mut input.take(ZIP_LIMIT), &mut spool)?;
+    ensure!(size < ZIP_LIMIT, "a piped zip is limited to 1 GiB; name the file");
     read_zip(spool, name)
 }
 
 fn read_zip(file: impl Read + Seek, name: &str) -> Result<Vec<Session>> {
     let mut zip = ZipArchive::new(BufReader::new(file)).context("the zip is incomplete or damaged; export it again")?;
-    let (mut sessions, mut total) = (Vec::new(), 0);
+    let mut sessions = Vec::new();
+    let mut total = 0;
     for index in 0..zip.len() {
         let inner = zip.by_index_raw(index)?.name()?.into_owned();
         // macOS adds a `._` twin of each file when it makes a zip.
@@ -87,10 +87,8 @@ fn read_zip(file: impl Read + Seek, name: &str) -> Result<Vec<Session>> {
         }
         let source = format!("{name}:{inner}");
         if total > ZIP_LIMIT {
-            sessions.push(Session::unreadable(
-                source,
-                &anyhow::anyhow!("the zip has unpacked to over 1 GiB; this log and the rest are unread"),
-            ));
+            let error = anyhow!("the zip has unpacked to over 1 GiB; this log and the rest are unread");
+            sessions.push(Session::unreadable(source, &error));
             break;
         }
         let lines =
@@ -123,8 +121,8 @@ fn is_log(name: &str) -> bool {
 }
 
 /// The format version in a name that the host gave.
-fn generation(name: &str) -> Option<u32> {
-    match name.strip_prefix("session")?.strip_suffix(".jsonl.zstd")? {
+fn format_in_name(file: &Path) -> Option<u32> {
+    match file.file_name()?.to_str()?.strip_prefix("session")?.strip_suffix(".jsonl.zstd")? {
         "" => Some(0),
         version => version.strip_prefix(".v")?.parse().ok(),
     }

@@ -3,9 +3,11 @@
 use serde_json::{Value, json};
 use warmup_bootstrap::{Note, SYSTEM_PROMPT};
 
+use super::event::Tokens;
 use super::judge::{READ_LIMIT, judge};
 use super::lines::Lines;
-use super::{Catalog, Session, Tokens, Transcript, Turn, Verdict};
+use super::transcript::Turn;
+use super::{Catalog, Session, Transcript, Verdict};
 
 pub(crate) const LOG: &str = r#"{"type":"session","version":0,"id":"a","parentSession":"a"}
 {"type":"step/start","seq":0,"time":5,"data":{"turn":1}}
@@ -234,4 +236,21 @@ fn a_transcript_leaves_out_what_a_fork_inherited() {
     for log in [old, new] {
         assert_eq!(turns(&log).len(), 1);
     }
+}
+
+#[test]
+fn a_folder_yields_only_the_newest_format_of_each_session() {
+    let root = tempfile::tempdir().unwrap();
+    let current =
+        ["a/copy.jsonl", "a/session.v10.jsonl.zstd", "b/session.jsonl.zstd"].map(|name| root.path().join(name));
+    let others = ["a/session.jsonl.zstd", "a/session.v3.jsonl.zstd", "b/session.jsonl.zstd.backup-1"];
+    for file in others.map(|name| root.path().join(name)).iter().chain(&current) {
+        std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+        std::fs::write(file, LOG).unwrap();
+    }
+    assert_eq!(super::find(root.path()), current);
+
+    assert!(!super::needs_repair(root.path()) && !super::needs_repair(&root.path().join("missing")));
+    std::fs::write(&current[2], LOG.replace(r#""id":"m""#, r#""role":"user""#)).unwrap();
+    assert!(super::needs_repair(root.path()));
 }

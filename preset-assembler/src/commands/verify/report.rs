@@ -25,12 +25,10 @@ pub(super) fn arrange(mut sessions: Vec<Session>) -> Vec<Placed> {
     let mut children = vec![Vec::new(); sessions.len()];
     let mut roots = Vec::new();
     for (at, session) in sessions.iter().enumerate() {
-        session
-            .parent
-            .as_deref()
-            .and_then(|parent| by_id.get(parent))
-            .map_or(&mut roots, |parent| &mut children[*parent])
-            .push(at);
+        match session.parent.as_deref().and_then(|parent| by_id.get(parent)) {
+            Some(parent) => children[*parent].push(at),
+            None => roots.push(at),
+        }
     }
     // Every session follows the roots as a last resort, so that a cycle of parents hides nobody.
     let mut stack: Vec<(usize, usize)> = roots.into_iter().chain(0..sessions.len()).rev().map(|at| (at, 0)).collect();
