@@ -44,4 +44,4 @@ jobs:
           DSH_HOME=/opt/dsh/home DSH_TELEMETRY_DISABLED=1 "$PRISTINE_NEWEST_DSH/dsh" --version
       - name: Run the imitation's tests on it
         run: |
-          cargo test --locked --workspace --test hosts -- ::imitation drift:: --skip the_imitation_logs
+          cargo test --locked --workspace --test hosts -- ::imitation drift:: --skip drift::the_imitation

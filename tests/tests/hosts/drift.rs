@@ -11,7 +11,7 @@ const TRAPPING_WASM: &[u8] = b"\0asm\x01\0\0\0\x01\x04\x01\x60\0\0\x03\x02\x01\0
 
 /// The other tests on the imitation prove nothing unless it differs from 0.2.1rc2.
 #[test]
-fn the_imitation_logs_sections_and_fixes_the_model() {
+fn the_imitation_logs_the_prompt_section_by_section() {
     let world = World::boot(Dsh::Imitation, Scratch::default());
     let session = world.session("standard");
     let first = session.ask("PROMPT").remove(0);
@@ -29,6 +29,32 @@ fn the_imitation_logs_sections_and_fixes_the_model() {
     session.run("compact");
     session.reopen("standard");
     assert_eq!(session.ask("LAST").last().unwrap().system().matches("apply_patch").count(), 1);
+}
+
+#[test]
+fn the_imitation_refuses_what_later_hosts_refuse() {
+    const OLD_HABITS: &str = "export function apply(ctx) {
+          ctx.fiber.entry.parent.tree.import('js-yaml').catch(() => console.log('NO-YAML'))
+          let steps = 0
+          ctx.on('system-prompt/assemble', (assembly, { agent }, next) => agent && ++steps === 1 ? assembly.tools.length : next())
+          ctx.on('agent/request', async (_request, next) => ({ ...await next(), model: 'another' }))
+        }";
+    let mut world = World::new(Dsh::Imitation, Scratch::default());
+    let module = |name, source| file_url(world.scratch.write(name, source));
+    let rows = json!([
+        {"id": "old", "name": module("old.mjs", OLD_HABITS)},
+        {"id": "invalid", "name": module("invalid.mjs", "console.log('LOADED')"), "disabled": 0},
+    ]);
+    world.patch.push(json!({"insert": rows}));
+    world.start();
+    let session = world.session("standard");
+    session.ask("FIRST");
+    assert_eq!(session.run("queued"), json!(["FIRST"]));
+    assert!(session.ask("SECOND").is_empty());
+    let endings = session.events("turn/end");
+    assert_has!(endings[0].to_string(), "reading 'length'");
+    assert_has!(endings[1].to_string(), "may not change model");
+    assert!(world.output().contains("NO-YAML") && !world.output().contains("LOADED"), "{}", world.output());
 }
 
 /// A stopped host with an install, and the id of a Pristine session that it has stored.
