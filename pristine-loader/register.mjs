@@ -11,6 +11,9 @@ export const name = 'register'
 /** @type {Promise<unknown>} Settles when an earlier run of this plugin has given up the preset's id. */
 let released = Promise.resolve()
 
+/** @type {Promise<unknown>[]} `pristine doctor` and `pristine compare` wait for these before they open a session. */
+const registrations = /** @type {any} */ (globalThis)[Symbol.for('pristine.registrations')] ??= []
+
 /**
  * Injecting inside `apply` keeps this row silent in profiles that have no presets.
  * @param {Host} ctx
@@ -21,8 +24,11 @@ export function apply(ctx, config = null) {
     const findsFolders = !scope.agentPresets.register && scope.agentPresets.read
     if (findsFolders) return
     // Never awaited: the preset's rows may wait for the loader, so the loader must not wait for them.
-    const registered = released.then(() => register(scope, config))
+    const stopped = new AbortController()
+    const registered = released.then(() => register(scope, config, stopped.signal))
+    registrations.push(registered)
     scope.effect(() => () => {
+      stopped.abort()
       released = registered.then(unregister => void unregister?.())
     })
   })
@@ -31,13 +37,16 @@ export function apply(ctx, config = null) {
 /**
  * @param {Host} ctx
  * @param {unknown} config
+ * @param {AbortSignal} stopped
  * @returns {Promise<Unregister>}
  */
-async function register(ctx, config) {
+async function register(ctx, config, stopped) {
   try {
     const { registerPreset } = await import('./register-preset.mjs')
     return await registerPreset(ctx, config)
   } catch (error) {
+    // A host that is quitting or reloading takes its services away, which is no fault.
+    if (stopped.aborted) return
     return registerStandard(ctx, String(error))
   }
 }

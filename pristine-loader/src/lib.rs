@@ -14,6 +14,8 @@ use plugin_abi::{File, file};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use self::plan::apply_overrides;
+
 /// What every plugin needs beside it. The module that the plugins import comes first.
 #[cfg(not(target_arch = "wasm32"))]
 pub const LOADER: [File; 2] = [file!("pristine-loader.mjs"), file!("pristine-loader.wasm")];

@@ -134,7 +134,8 @@ pub(crate) fn default_rows() -> Vec<Value> {
     ]
 }
 
-fn apply_overrides(rows: &mut [Value], overrides: Value, warnings: &mut Vec<String>) {
+/// Merges a patch row's `config`, which holds settings by row id, into those rows key by key.
+pub fn apply_overrides(rows: &mut [Value], overrides: Value, warnings: &mut Vec<String>) {
     let overrides = match overrides {
         Value::Object(overrides) => overrides,
         Value::Null => return,
