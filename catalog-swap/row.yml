@@ -6,5 +6,7 @@
     base: standard
     # The system prompt after the warmup: minimal or standard.
     systemPrompt: minimal
+    # minimal keeps its state between calls. standard has approvals and background jobs.
+    bash: minimal
     # Row ids of the base to leave out. `pristine doctor --rows` lists them.
     without: []

@@ -1,8 +1,11 @@
-use plugin_abi::rows::{self, PERSISTENT_BASH, TERMINAL};
+use plugin_abi::rows;
+use plugin_abi::shell::{PERSISTENT_BASH, TERMINAL};
 use serde_json::{Value, json};
 
-use crate::Settings;
 use crate::derive::{Catalog, EDITOR, ONE_SHOT_BASH, PERSONA, derive};
+use crate::{Answer, Request, Settings};
+
+const FILE_TOOLS: &str = "@deepseek-ai/dsh-tool-fs";
 
 fn unknown() -> Value {
     json!({"id": "new", "name": "new", "disabled": {"__jsExpr": "1 > 2"}, "novel": [1], "config": {"z": 1, "a": 2}})
@@ -30,13 +33,14 @@ fn catalog(config: Value, changed: Value) -> Catalog {
     let mut facts = json!({
         "settings": Settings::resolve(config).settings,
         "presets": {"standard": found(standard()), "minimal": found(minimal())},
-        "taken": [], "hasBinBash": true,
+        "ownRows": [], "hostPackages": [], "providerPackages": ["@deepseek-ai/dsh-bash-sandbox"],
+        "hostHasApplyPatch": false, "backend": {"module": "file:///shell.mjs", "shim": "file:///shim.mjs"},
     });
     for (key, value) in changed.as_object().unwrap() {
         let owner = if facts.get(key).is_some() { &mut facts } else { &mut facts["presets"] };
         owner[key] = value.clone();
     }
-    derive(serde_json::from_value(facts).unwrap())
+    derive(&serde_json::from_value(facts).unwrap()).unwrap()
 }
 
 fn found(rows: Value) -> Value {
@@ -51,6 +55,10 @@ fn ids(catalog: &Catalog) -> Vec<&str> {
     catalog.parts.iter().map(|part| part.row["id"].as_str().unwrap()).collect()
 }
 
+fn hides(catalog: &Catalog, name: &str) -> bool {
+    catalog.hidden_sections.iter().any(|section| section.name == name)
+}
+
 #[test]
 fn standard_gets_minimals_persona_bash_and_editor_and_keeps_the_rest() {
     let catalog = catalog(Value::Null, json!({}));
@@ -58,15 +66,18 @@ fn standard_gets_minimals_persona_bash_and_editor_and_keeps_the_rest() {
     assert_eq!(ids(&catalog), ["persona", "group", "new", "shell", "str-replace-editor"]);
     assert_eq!(rows[0]["config"], json!({"prefix": "short"}));
     assert_eq!(rows[2].to_string(), unknown().to_string());
-    assert_eq!((&rows[3], &rows[4]), (&minimal()[1], &minimal()[2]["config"][0]));
+    assert_eq!(rows[3]["config"][1], minimal()[1]["config"][1]);
+    assert_eq!(rows[4], minimal()[2]["config"][0]);
     assert_eq!(catalog.parts[3].instead.as_ref(), Some(&standard()[1]));
-    assert!(catalog.warnings.is_empty() && catalog.hidden_sections.contains(&"tool:read"));
+    assert!(catalog.warnings.is_empty() && catalog.notices.is_empty());
+    assert!(hides(&catalog, "harness:identity"));
 }
 
 #[test]
 fn the_standard_prompt_is_left_alone() {
     let catalog = catalog(json!({"systemPrompt": "standard"}), json!({}));
-    assert_eq!((&mounted(&catalog)[0], catalog.hidden_sections), (&standard()[0], &[][..]));
+    assert_eq!(mounted(&catalog)[0], standard()[0]);
+    assert!(catalog.hidden_sections.is_empty() && catalog.directory_context.is_none());
 }
 
 #[test]
@@ -96,18 +107,68 @@ fn an_unusable_base_gives_way_to_standard() {
 #[test]
 fn no_id_is_mounted_twice() {
     let catalog_with = |changed| catalog(Value::Null, changed);
-    assert_eq!(ids(&catalog_with(json!({"taken": ["new", "tool-bash", "str-replace-editor"]}))), ["persona", "group"]);
-    assert!(ids(&catalog_with(json!({"taken": ["terminal"]}))).contains(&"tool-bash"));
+    let own_rows = json!([{"id": "new"}, {"id": "tool-bash"}, {"id": "str-replace-editor"}]);
+    assert_eq!(ids(&catalog_with(json!({"ownRows": own_rows}))), ["persona", "group"]);
+    assert!(ids(&catalog_with(json!({"ownRows": [{"id": "terminal"}]}))).contains(&"tool-bash"));
     let clashing = catalog_with(json!({"standard": found(json!([{"id": "shell", "name": "other"}, standard()[1]]))}));
     assert_eq!(ids(&clashing), ["shell", "minimal-shell", "str-replace-editor"]);
 }
 
 #[test]
-fn files_and_bash_are_found_where_they_are() {
+fn the_files_of_a_base_are_found_in_its_folder() {
     let base = json!({"Ok": {"rows": standard(), "folder": "file:///base/"}});
-    let catalog = catalog(json!({"base": "other"}), json!({"other": base, "hasBinBash": false}));
+    let catalog = catalog(json!({"base": "other"}), json!({"other": base}));
     let rows = mounted(&catalog);
     assert_eq!(catalog.base_url.unwrap(), "file:///base/");
     assert!(rows::named(&rows, "file:///base/./b.mjs").is_some());
-    assert_eq!(rows::named(&rows, TERMINAL).unwrap()["config"]["shellPath"], "bash");
+}
+
+#[test]
+fn the_bases_bash_stays_when_asked_for_or_when_commands_may_go_elsewhere() {
+    let asked = catalog(json!({"bash": "standard"}), json!({"providerPackages": ["container"]}));
+    assert_eq!(ids(&asked), ["persona", "tool-bash", "group", "new", "str-replace-editor"]);
+    assert!(asked.notices.is_empty());
+
+    let isolated = json!([{"id": "remote", "group": true, "isolate": {"shell": true}, "config": [standard()[1]]}]);
+    for changed in [json!({"providerPackages": ["container"]}), json!({"standard": found(isolated)})] {
+        let catalog = catalog(Value::Null, changed);
+        assert!(rows::named(&mounted(&catalog), ONE_SHOT_BASH).is_some());
+        assert!(rows::named(&mounted(&catalog), PERSISTENT_BASH).is_none());
+        assert_eq!(catalog.notices.len(), 1);
+    }
+}
+
+#[test]
+fn a_persona_of_the_bases_own_stays_and_the_user_is_told() {
+    let own = json!({"id": "persona", "name": PERSONA, "config": {"prefix": "mine"}});
+    let catalog = catalog(json!({"base": "other"}), json!({"other": found(json!([own]))}));
+    assert_eq!(mounted(&catalog)[0], own);
+    assert!(matches!(&catalog.notices[..], [notice] if notice.contains("persona of its own")));
+}
+
+#[test]
+fn guidance_is_hidden_only_where_the_host_writes_it() {
+    let hidden = |settings: Value, config: Value, has_apply_patch: bool| {
+        let base = found(json!([{"id": "files", "name": FILE_TOOLS, "config": config}]));
+        let catalog = catalog(settings, json!({"standard": base, "hostHasApplyPatch": has_apply_patch}));
+        ["tool:read", "tool:edit", "tool:apply_patch"].map(|name| hides(&catalog, name))
+    };
+    assert_eq!(hidden(json!({}), json!({}), false), [true, true, false]);
+    assert_eq!(hidden(json!({}), json!({}), true), [true, true, true]);
+    assert_eq!(hidden(json!({}), json!({"edit": false}), true), [true, false, false]);
+    assert_eq!(hidden(json!({}), json!({"edit": false, "applyPatch": true}), true), [true, false, true]);
+    assert_eq!(hidden(json!({"without": "files"}), json!({}), true), [false, false, false]);
+}
+
+#[test]
+fn a_misspelt_fact_is_refused() {
+    let mut settings = json!(Settings::resolve(Value::Null).settings);
+    settings["bsah"] = "standard".into();
+    assert!(serde_json::from_value::<Settings>(settings).unwrap_err().to_string().contains("unknown field"));
+}
+
+#[test]
+fn types_are_current() {
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/catalog-swap.types.d.ts");
+    plugin_abi::types::assert_current::<Request, Answer>(file);
 }

@@ -7,6 +7,8 @@ use typed_path::Utf8TypedPath;
 
 /// The environment, and the answers to earlier [`Need`]s.
 #[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Facts {
     /// Environment variables, with names in any case.
     pub env: BTreeMap<String, String>,
@@ -18,7 +20,8 @@ pub struct Facts {
 
 /// A fact that the caller must gather.
 #[derive(Debug, Deserialize, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Need {
     /// Whether this is a file. The answer has no bytes.
     File(String),
@@ -34,9 +37,12 @@ pub enum Need {
 }
 
 impl Facts {
+    /// The answer to a need. The outer error is the need itself, while nobody has answered it.
     pub(crate) fn ask(&self, need: Need) -> Result<Result<&[u8], &str>, Need> {
-        let known = self.answers.iter().find(|(asked, _)| *asked == need);
-        known.map(|(_, answer)| answer.as_deref().map_err(String::as_str)).ok_or(need)
+        match self.answers.iter().find(|(asked, _)| *asked == need) {
+            Some((_, answer)) => Ok(answer.as_deref().map_err(String::as_str)),
+            None => Err(need),
+        }
     }
 
     pub(crate) fn is_file(&self, path: &str) -> Result<bool, Need> {

@@ -1,8 +1,9 @@
 //! Finds Git Bash.
 
-use crate::facts::join;
-use crate::select::INTERACTIVE;
-use crate::{Bash, Choice, Facts, Need};
+use plugin_abi::shell::Launch;
+
+use crate::choice::{Bash, Choice};
+use crate::facts::{Facts, Need, join};
 
 /// Where installers put Git, by the variable that names the parent folder.
 const USUAL_FOLDERS: [(&str, &str); 8] = [
@@ -76,11 +77,9 @@ fn under(root: &str, facts: &Facts) -> Result<Option<String>, Need> {
 
 /// Git's `bin\bash.exe` is a launcher that puts coreutils on PATH. A bash started directly must do so itself.
 fn bash(path: String, why: String, facts: &Facts) -> Result<Choice, Need> {
-    let args = match facts.is_file(&join(&path, "../../usr/bin/bash.exe"))? {
-        true => INTERACTIVE.map(Into::into).into(),
-        false => vec!["-c".into(), format!("PATH=${{BASH%/*}}:$PATH; exec bash {}", INTERACTIVE.join(" "))],
-    };
-    Ok(Choice::Bash(Bash { path, why, args, wslenv: None }))
+    let is_launcher = facts.is_file(&join(&path, "../../usr/bin/bash.exe"))?;
+    let launch = Launch { argv: vec![path.clone()], needs_own_folder_on_path: !is_launcher, in_wsl: false };
+    Ok(Choice::Bash(Bash { path, why, launch }))
 }
 
 fn is_wsl_launcher(path: &str) -> bool {

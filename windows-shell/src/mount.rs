@@ -1,78 +1,69 @@
-//! The rows of a chosen bash, and which shell the model is offered in each sandbox mode.
+//! The rows of a chosen bash.
 
-use plugin_abi::rows::{self, PERSISTENT_BASH, TERMINAL};
-use serde::Serialize;
-use serde_json::{Value, json};
+use plugin_abi::rows;
+use plugin_abi::shell::{self, Backend, PERSISTENT_BASH};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use crate::Bash;
+use crate::choice::Bash;
 
-/// What to mount, and how to treat each request.
-#[derive(Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Mount {
-    pub(crate) row: Value,
-    /// The one sandbox mode in which bash can start.
-    bash_mode: &'static str,
-    in_bash_mode: Offer,
-    otherwise: Offer,
+/// A chosen bash, and what the shim found on the host.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct MountFacts {
+    bash: Bash,
+    /// The rows of the host's Minimal.
+    #[cfg_attr(test, ts(type = "Record<string, any>[]"))]
+    minimal: Vec<Value>,
+    /// The package that provides the `shell` service or, until one does, every package that may.
+    provider_packages: Vec<String>,
+    backend: Backend,
 }
 
-/// What a request gets.
+/// What to do with a chosen bash.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Offer {
-    /// The shell tool to hide and deny.
-    hide: &'static str,
-    /// The result of calling that tool all the same.
-    denial: &'static str,
-    /// Whether the denial also binds calls from a request that was made before the mode changed.
-    at_once: bool,
-    /// Runtime context for the model.
-    context: &'static str,
-    /// What to tell the user, once.
-    notice: Option<&'static str>,
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum Mount {
+    /// Mount this group.
+    Row(#[cfg_attr(test, ts(type = "Record<string, any>"))] Value),
+    /// Leave the shell as it is, and tell the user this.
+    Notice(String),
+    /// The host lacks a part.
+    Failure(String),
 }
 
-const CONFINED: &str =
-    "The shell is pwsh, because bash cannot start under the Windows sandbox. It is bash in Full access.";
-
-pub(crate) fn plan(bash: &Bash, minimal: &[Value]) -> Result<Mount, String> {
-    let wsl = bash.wslenv.is_some();
+pub(crate) fn plan(facts: &MountFacts) -> Mount {
+    if let Err(why) = shell::check_provider(&facts.provider_packages) {
+        return Mount::Notice(format!("keeping the preset's own shell: {why}"));
+    }
+    let launch = &facts.bash.launch;
+    let stack = match shell::stack(&facts.minimal, &facts.backend, launch) {
+        Ok(stack) => stack,
+        Err(why) => return Mount::Failure(why),
+    };
     let mut adapt = |row: &mut Value| {
         // The host keeps one row per id, and catalog-swap mounts the same rows, disabled.
-        row["id"] = row["id"].as_str().map(|id| format!("windows-{id}")).into();
-        if row["name"] == TERMINAL {
+        if let Some(id) = row["id"].as_str() {
+            row["id"] = format!("windows-{id}").into();
+        }
+        // Minimal's conditions turn bash off on Windows.
+        if row["name"] == PERSISTENT_BASH || row["name"] == facts.backend.module {
             row["disabled"] = false.into();
-            row["config"]["shellPath"] = json!(bash.path);
-            row["config"]["shellArgs"] = json!(bash.args);
-        } else if row["name"] == PERSISTENT_BASH {
-            row["disabled"] = false.into();
-            if let Some(description) = row["config"]["description"].as_str() {
-                row["config"]["description"] = truthful(description, wsl).into();
-            }
+        }
+        if row["name"] == PERSISTENT_BASH
+            && let Some(description) = row["config"]["description"].as_str()
+        {
+            row["config"]["description"] = truthful(description, launch.in_wsl).into();
         }
         true
     };
-    let row = rows::bash_stack(minimal).and_then(|stack| rows::edit(stack, &mut adapt));
-    Ok(Mount {
-        row: row.ok_or_else(|| format!("this host's Minimal has no group with {PERSISTENT_BASH}"))?,
-        bash_mode: "danger-full-access",
-        in_bash_mode: Offer {
-            hide: "pwsh",
-            denial: "The shell is bash in Full access. Use the bash tool.",
-            at_once: false,
-            context: match wsl {
-                true => r"The bash tool runs in WSL, where C:\x is /mnt/c/x. Every other tool takes Windows paths.",
-                false => "The bash tool runs Git Bash. Paths written like C:/folder/file work in every tool.",
-            },
-            notice: None,
-        },
-        otherwise: Offer { hide: "bash", denial: CONFINED, at_once: true, context: CONFINED, notice: Some(CONFINED) },
-    })
+    Mount::Row(rows::edit(stack, &mut adapt).expect("`adapt` keeps every row"))
 }
 
 /// Drops the claims that do not hold: Full access has the network, and Git Bash has no package manager.
-fn truthful(description: &str, wsl: bool) -> String {
-    let holds = |line: &&str| !line.contains("access to the internet") && (wsl || !line.contains(" apt "));
+fn truthful(description: &str, in_wsl: bool) -> String {
+    let holds = |line: &&str| !line.contains("access to the internet") && (in_wsl || !line.contains(" apt "));
     description.lines().filter(holds).collect::<Vec<_>>().join("\n")
 }

@@ -1,35 +1,9 @@
 //! The choice of shell.
 
-use serde::{Deserialize, Serialize};
-
-use crate::{Facts, Need, Settings, git_bash, wsl};
-
-/// The shell for sessions in Full access.
-#[derive(Debug, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Choice {
-    /// This bash.
-    Bash(Bash),
-    /// pwsh, as configured.
-    Pwsh {},
-    /// pwsh, because the configured shell is unavailable. The text gives the cause and the next step.
-    Unavailable(String),
-}
-
-/// How to start a bash.
-#[derive(Debug, Deserialize, PartialEq, Serialize)]
-pub struct Bash {
-    /// The program.
-    pub path: String,
-    /// What led to it.
-    pub why: String,
-    pub(crate) args: Vec<String>,
-    /// The value that `WSLENV` must have. Only a WSL bash has one.
-    pub(crate) wslenv: Option<String>,
-}
-
-/// A bash that reads none of the user's startup files, which could change its prompt or its directory.
-pub(crate) const INTERACTIVE: [&str; 3] = ["--noprofile", "--norc", "-i"];
+use crate::choice::Choice;
+use crate::facts::{Facts, Need};
+use crate::settings::Settings;
+use crate::{git_bash, wsl};
 
 /// Chooses the shell, or names the next fact that the choice needs.
 pub fn select(settings: &Settings, facts: &Facts) -> Result<Choice, Need> {

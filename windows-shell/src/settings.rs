@@ -7,6 +7,7 @@ use typed_path::Utf8TypedPath;
 
 /// The settings of the `windows-shell-bootstrap` row.
 #[derive(Debug, Deserialize, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Settings {
     /// Git Bash, at this path or wherever it is found.
     GitBash(Option<String>),
@@ -25,10 +26,11 @@ impl Settings {
         let shell = config.try_take("windowsShell", "git-bash, wsl or pwsh", "using pwsh", known);
         let path = config.try_take("gitBashPath", "an absolute path to bash.exe", "using pwsh", absolute);
         let distro = config.try_take("wslDistro", "the name of a WSL distribution", "using pwsh", text);
-        config.finish(match (shell.as_ref().map(Option::as_deref), path, distro) {
-            (Ok(None | Some("git-bash")), Ok(path), Ok(_)) => Self::GitBash(path),
-            (Ok(Some("wsl")), Ok(_), Ok(distro)) => Self::Wsl(distro),
-            _ => Self::Pwsh,
+        let (Ok(shell), Ok(path), Ok(distro)) = (shell, path, distro) else { return config.finish(Self::Pwsh) };
+        config.finish(match shell.as_deref() {
+            None | Some("git-bash") => Self::GitBash(path),
+            Some("wsl") => Self::Wsl(distro),
+            Some(_) => Self::Pwsh,
         })
     }
 }

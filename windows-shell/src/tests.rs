@@ -1,15 +1,15 @@
-use plugin_abi::rows::{PERSISTENT_BASH, TERMINAL};
+use plugin_abi::shell::{Launch, PERSISTENT_BASH, TERMINAL};
 use serde_json::{Value, json};
 
-use crate::{Bash, Choice, Facts, Need, Settings, mount, select};
+use crate::mount::{self, Mount};
+use crate::{Answer, Bash, Choice, Facts, Need, Request, Settings, offer, select};
 
-const ENV: [(&str, &str); 6] = [
+const ENV: [(&str, &str); 5] = [
     ("SYSTEMROOT", r"C:\Windows"),
     ("ProgramFiles", r"C:\Program Files"),
     ("ProgramFiles(x86)", r"C:\Program Files (x86)"),
     ("LocalAppData", r"C:\Users\测试\AppData\Local"),
     ("USERPROFILE", r"C:\Users\测试"),
-    ("WSLENV", "MINE/p:TERM/u"),
 ];
 const WSL_STUBS: [&str; 3] = [
     r"C:\Windows\System32\bash.exe",
@@ -82,10 +82,8 @@ fn git_bash_is_found_in_real_layouts() {
         let files: Vec<String> = others.into_iter().chain(scoop).map(Into::into).chain(git(root)).collect();
         let shim = "\u{feff}path = \"E:\\scoop\\apps\\git\\current\\bin\\git.exe\"\r\n";
         let found = bash(choose(Value::Null, path, &files, Ok(shim.as_bytes())));
-        assert_eq!(
-            (found.path, found.args.join(" ")),
-            (format!(r"{root}\bin\bash.exe"), "--noprofile --norc -i".into())
-        );
+        assert_eq!(found.launch.argv, [format!(r"{root}\bin\bash.exe")]);
+        assert!(!found.launch.needs_own_folder_on_path);
     }
 }
 
@@ -109,10 +107,7 @@ fn an_explicit_path_wins_and_a_wrong_one_is_not_replaced() {
     let files = [git(r"C:\Program Files\Git"), git(r"D:\Git"), vec![r"D:\Git\git-bash.exe".into()]].concat();
     let with = |path: &str| choose(json!({"gitBashPath": path}), "", &files, Err(""));
     assert_eq!(bash(with(r"D:\Git\bin\bash.exe")).path, r"D:\Git\bin\bash.exe");
-    assert_eq!(
-        bash(with(r"D:\Git\usr\bin\bash.exe")).args,
-        ["-c", "PATH=${BASH%/*}:$PATH; exec bash --noprofile --norc -i"]
-    );
+    assert!(bash(with(r"D:\Git\usr\bin\bash.exe")).launch.needs_own_folder_on_path);
     assert_unavailable(with(r"E:\Git\bin\bash.exe"), "is not a file");
     assert_unavailable(with(r"D:\Git\git-bash.exe"), "is not the shell itself");
 }
@@ -136,13 +131,9 @@ fn wsl_takes_an_installed_distribution_in_either_encoding() {
     for bytes in [list.into(), utf16(list), utf16(&format!("\u{feff}{list}"))] {
         let with = |distro: Value| choose(json!({"windowsShell": "wsl", "wslDistro": distro}), "", &[], Ok(&bytes));
         let default = bash(with(Value::Null));
-        assert_eq!(
-            (default.path.as_str(), default.args.join(" ")),
-            (WSL_STUBS[1], "-d Ubuntu-24.04 -e bash --noprofile --norc -i".into())
-        );
-        assert!(default.wslenv.unwrap().starts_with("MINE/p:TERM/u:PS1:PROMPT_COMMAND:PAGER:"));
-        assert_eq!(bash(with("工作".into())).args[1], "工作");
-        assert_eq!(bash(with("ubuntu-24.04".into())).args[1], "Ubuntu-24.04");
+        assert_eq!(default.launch.argv, [WSL_STUBS[1], "-d", "Ubuntu-24.04", "-e", "bash"]);
+        assert_eq!(bash(with("工作".into())).launch.argv[2], "工作");
+        assert_eq!(bash(with("ubuntu-24.04".into())).launch.argv[2], "Ubuntu-24.04");
         assert_unavailable(with("docker-desktop".into()), "choose one of Ubuntu-24.04, 工作");
     }
 }
@@ -162,13 +153,53 @@ fn the_description_loses_only_what_is_false() {
         {"id": "terminal", "name": TERMINAL, "disabled": {"__jsExpr": "win32"}},
         {"id": "bash", "name": PERSISTENT_BASH, "config": {"description": description}},
     ]})];
-    for (wslenv, expected) in
-        [(None, "Runs bash.\n* Keeps state."), (Some(String::new()), "Runs bash.\n* Use apt and pip.\n* Keeps state.")]
+    let plan = |in_wsl: bool, minimal: &[Value], provider: &str| {
+        let bash = Bash { path: "bash.exe".into(), why: String::new(), launch: Launch { in_wsl, ..Launch::default() } };
+        let backend = json!({"module": "file:///shell.mjs", "shim": "file:///shim.mjs"});
+        let facts = json!({"bash": bash, "minimal": minimal, "providerPackages": [provider], "backend": backend});
+        mount::plan(&serde_json::from_value(facts).unwrap())
+    };
+    let stock = "@deepseek-ai/dsh-pwsh-sandbox";
+    for (in_wsl, expected) in
+        [(false, "Runs bash.\n* Keeps state."), (true, "Runs bash.\n* Use apt and pip.\n* Keeps state.")]
     {
-        let bash = Bash { path: "bash.exe".into(), why: String::new(), args: vec![], wslenv };
-        let rows = mount::plan(&bash, &minimal).unwrap().row["config"].clone();
-        assert_eq!(rows[1]["config"]["description"], expected);
-        assert_eq!((&rows[0]["id"], &rows[0]["disabled"]), (&json!("windows-terminal"), &json!(false)));
-        assert!(mount::plan(&bash, &[]).is_err());
+        let Mount::Row(group) = plan(in_wsl, &minimal, stock) else { panic!("nothing to mount") };
+        assert_eq!(group["config"][1]["config"]["description"], expected);
+        assert_eq!(group["config"][0]["id"], "windows-terminal");
+        assert_eq!(group["config"][0]["disabled"], false);
     }
+    assert!(matches!(plan(false, &[], stock), Mount::Failure(_)));
+    assert!(matches!(plan(false, &minimal, "container"), Mount::Notice(_)));
+}
+
+#[test]
+fn bash_needs_full_access_then_and_now_and_pwsh_runs_where_it_was_offered() {
+    const FULL: &str = "danger-full-access";
+    for (then, now, allowed) in [
+        (FULL, FULL, [true, false, true]),
+        (FULL, "read-only", [false, false, true]),
+        ("read-only", FULL, [false, true, true]),
+        ("read-only", "workspace-write", [false, true, true]),
+    ] {
+        let is_allowed = |tool| {
+            let call = json!({"tool": tool, "modeOfStep": then, "modeNow": now});
+            offer::refusal(&serde_json::from_value(call).unwrap()).is_none()
+        };
+        assert_eq!(["bash", "pwsh", "read"].map(is_allowed), allowed, "{then}, then {now}");
+    }
+}
+
+#[test]
+fn only_a_change_of_shell_starts_a_series() {
+    for (declared, starts_series) in [("bash", true), ("pwsh", false)] {
+        let step = json!({"mode": "read-only", "inWsl": false, "declaredTools": [declared]});
+        let offer = offer::offer(&serde_json::from_value(step).unwrap());
+        assert_eq!((offer.hidden_tool, offer.starts_series), ("bash", starts_series));
+    }
+}
+
+#[test]
+fn types_are_current() {
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/windows-shell.types.d.ts");
+    plugin_abi::types::assert_current::<Request, Answer>(file);
 }

@@ -1,13 +1,9 @@
 //! Finds a WSL distribution.
 
-use crate::facts::join;
-use crate::select::INTERACTIVE;
-use crate::{Bash, Choice, Facts, Need};
+use plugin_abi::shell::Launch;
 
-/// What the host sets for its shell. Only names in `WSLENV` cross into a distribution, and without the prompt
-/// variables the host waits seconds for each command to end.
-const FORWARDED: [&str; 8] =
-    ["PS1", "PROMPT_COMMAND", "TERM", "PAGER", "GIT_PAGER", "DSH_SHELL", "DSH_SESSION_ID", "DSH_PTY_SESSION_ID"];
+use crate::choice::{Bash, Choice};
+use crate::facts::{Facts, Need, join};
 
 const LIST_TIMEOUT_MS: u64 = 5000;
 
@@ -27,15 +23,17 @@ pub(crate) fn find(wanted: Option<&str>, facts: &Facts) -> Result<Choice, Need> 
     };
     let usable: Vec<&str> = list.lines().map(str::trim).filter(is_usable).collect();
     let Some(distro) = usable.iter().find(|name| wanted.is_none_or(|wanted| name.eq_ignore_ascii_case(wanted))) else {
-        return unavailable(match wanted.filter(|_| !usable.is_empty()) {
-            Some(wanted) => format!("`wslDistro` {wanted} is not available; choose one of {}", usable.join(", ")),
-            None => "WSL has no distribution to work in; run `wsl --install`".into(),
-        });
+        if let Some(wanted) = wanted
+            && !usable.is_empty()
+        {
+            return unavailable(format!("`wslDistro` {wanted} is not available; choose one of {}", usable.join(", ")));
+        }
+        return unavailable("WSL has no distribution to work in; run `wsl --install`".into());
     };
     // wsl.exe starts in the translation of its own directory, which the host sets to the session's.
-    let args = ["-d", distro, "-e", "bash"].into_iter().chain(INTERACTIVE).map(Into::into).collect();
-    let wslenv = Some(wslenv(facts.var("WSLENV").unwrap_or_default()));
-    Ok(Choice::Bash(Bash { path, why: format!("WSL distribution {distro} is installed"), args, wslenv }))
+    let argv = [&path, "-d", distro, "-e", "bash"].map(String::from).into();
+    let launch = Launch { argv, needs_own_folder_on_path: false, in_wsl: true };
+    Ok(Choice::Bash(Bash { path, why: format!("WSL distribution {distro} is installed"), launch }))
 }
 
 fn launcher(facts: &Facts) -> Result<Option<String>, Need> {
@@ -50,17 +48,12 @@ fn launcher(facts: &Facts) -> Result<Option<String>, Need> {
 
 /// wsl.exe writes UTF-16 with no BOM, or UTF-8 under `WSL_UTF8=1`. Only the first has a zero byte in its line ends.
 fn decode(list: &[u8]) -> String {
-    let text = match list.contains(&0) {
-        true => {
-            String::from_utf16_lossy(&list.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect::<Vec<_>>())
-        }
-        false => String::from_utf8_lossy(list).into(),
+    let text = if list.contains(&0) {
+        let (pairs, _) = list.as_chunks();
+        let units: Vec<u16> = pairs.iter().copied().map(u16::from_le_bytes).collect();
+        String::from_utf16_lossy(&units)
+    } else {
+        String::from_utf8_lossy(list).into()
     };
     text.replace('\u{feff}', "")
-}
-
-fn wslenv(own: &str) -> String {
-    let own: Vec<&str> = own.split(':').filter(|entry| !entry.is_empty()).collect();
-    let missing = FORWARDED.into_iter().filter(|name| !own.iter().any(|entry| entry.split('/').next() == Some(name)));
-    own.iter().copied().chain(missing).collect::<Vec<_>>().join(":")
 }

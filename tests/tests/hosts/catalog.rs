@@ -23,11 +23,11 @@ fn future_host(dsh: Dsh, edit: impl Fn(&str, String) -> String) -> World {
         world.scratch.write(format!("future/{preset}/agent.cordis.yml"), &text);
         let rows = text.replace('\n', "\n      ");
         let row = format!("- id: preset-{preset}\n  config:\n    id: {preset}\n    plugins:\n      {rows}\n");
-        if dsh == Dsh::V021 {
+        if dsh >= Dsh::V021 {
             world.scratch.write("home/cordis.patch.yml", world.scratch.read("home/cordis.patch.yml") + &row);
         }
     }
-    if dsh != Dsh::V021 {
+    if dsh < Dsh::V021 {
         let roots = json!([{"path": world.scratch.path("future"), "trust": "system"}]);
         world.patch.push(json!({"id": "agent-presets", "config": {"default": "standard", "includeShippedRoot": false, "roots": roots}}));
     }
@@ -44,13 +44,6 @@ on_hosts!(
         assert!(minimal.get("str_replace_editor").is_none_or(|own| *own == editor));
         assert_ne!(expected.insert("bash".into(), minimal["bash"].clone()).unwrap(), minimal["bash"]);
         assert_eq!(ours, expected);
-    }
-
-    fn bash_keeps_its_state(dsh: Dsh) {
-        let world = World::shared(dsh);
-        let session = world.session("pristine");
-        session.use_tool("bash", json!({"command": "kept=$((6 * 7))"}));
-        assert_has!(session.use_tool("bash", json!({"command": "echo kept=$kept"})), "kept=42");
     }
 
     fn the_editor_obeys_the_sandbox_mode(dsh: Dsh) {
@@ -83,13 +76,69 @@ on_hosts!(
         assert!(matches!(missing[..], [paragraph] if paragraph.contains("bash")), "{missing:?}");
     }
 
+    fn a_plugins_section_stays_though_it_has_the_name_of_one_of_the_hosts(dsh: Dsh) {
+        let mut world = World::new(dsh, Scratch::installed());
+        let host_wide = world.scratch.write(
+            "host-wide.mjs",
+            "export const inject = ['systemPrompt']
+            export function apply(ctx) {
+              ctx.systemPrompt.section({ name: 'tool:ralph', order: 1, text: 'FOR-ALL' })
+              ctx.on('agent/created', ({ agent }) => {
+                agent.ctx.get('systemPrompt').section({ name: 'tool:edit', order: 2, text: 'FOR-AGENT' })
+                agent.ctx.get('systemPrompt').section({ name: 'harness:identity', order: 3, text: 'OWN-IDENTITY' })
+              })
+              ctx.on('system-prompt/assemble', (assembly, _context, next) => {
+                for (const section of assembly.sections) if (section.name === 'tool:read') section.text = 'REWRITTEN'
+                return next()
+              })
+            }",
+        );
+        world.patch.push(json!({"insert": [{"id": "host-wide", "name": file_url(host_wide)}]}));
+        let in_preset = world.scratch.write(
+            "in-preset.mjs",
+            "export const inject = ['systemPrompt']
+            export const apply = ctx => void ctx.systemPrompt.section({ name: 'tool:grep', order: 4, text: 'FOR-PRESET' })",
+        );
+        world.start();
+        let own_row = format!("- {{id: tool-fs-search, name: '{}'}}\n# On Windows", file_url(in_preset));
+        let preset = world.variant(&[("# On Windows", &own_row), ("without: []", "without: [tool-ralph]")]);
+        let expected = [MINIMAL, "FOR-ALL", "FOR-AGENT", "OWN-IDENTITY", "FOR-PRESET", "REWRITTEN"];
+        assert_has!(real(&world, &preset).system(), expected.join("\n\n"));
+    }
+
+    fn the_model_is_told_its_directory_once_in_full_access(dsh: Dsh) {
+        let world = World::shared(dsh);
+        let session = world.session("pristine");
+        session.call("mode", json!({"mode": "danger-full-access"}));
+        let requests = session.ask("PROMPT");
+        requests[0].assert_pure();
+        let said = requests[1].said();
+        let names_it =
+            |line: &&str| line.contains("working directory") && line.contains(world.scratch.project.to_str().unwrap());
+        assert_eq!(said.lines().filter(names_it).count(), 1, "{said}");
+    }
+
+    fn a_persona_of_the_users_own_base_stays(dsh: Dsh) {
+        let world = World::shared(dsh);
+        let standard = world.call("composition", json!({"preset": "standard"}));
+        let base = world.define(|folder| {
+            let rows = standard.as_str().unwrap().replacen("You are", "OWN-PERSONA You are", 1);
+            world.scratch.write(format!("{folder}/agent.cordis.yml"), rows);
+        });
+        let requests = world.session(&world.variant(&[("base: standard", &format!("base: {base}"))])).ask("PROMPT");
+        requests[0].assert_pure();
+        assert_has!(requests[1].system(), "OWN-PERSONA");
+        assert_has!(world.output(), format!("(notice): `base` {base} has a persona of its own"));
+    }
+
     fn without_leaves_rows_out_and_the_users_own_row_wins(dsh: Dsh) {
         let world = World::shared(dsh);
         let own = "- {id: tool-web, name: '@deepseek-ai/dsh-tool-web', config: {fetch: false}}\n# On Windows";
-        let ours = tools(&real(
-            &world,
-            &world.variant(&[("without: []", "without: [tool-todo, tool-subagent-fork]"), ("# On Windows", own)]),
-        ));
+        let preset =
+            world.variant(&[("without: []", "without: [tool-todo, tool-subagent-fork]"), ("# On Windows", own)]);
+        let request = real(&world, &preset);
+        assert_eq!(request.system(), MINIMAL);
+        let ours = tools(&request);
         let present =
             ["todo_write", "subagent_fork", "web_fetch", "subagent", "web_search"].map(|name| ours.contains_key(name));
         assert_eq!(present, [false, false, false, true, true]);
@@ -137,7 +186,7 @@ on_hosts!(
 fn a_host_that_lacks_a_part_keeps_what_standard_has() {
     for dsh in [Dsh::V012, Dsh::V021] {
         let world = future_host(dsh, |preset, text| match preset {
-            "minimal" => text.replace("dsh-terminal-bash", "dsh-gone").replace("dsh-persona", "dsh-gone"),
+            "minimal" => text.replace("dsh-terminal'", "dsh-gone'").replace("dsh-persona", "dsh-gone"),
             _ => text,
         });
         let requests = world.session("pristine").ask("PROMPT");

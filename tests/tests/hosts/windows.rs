@@ -4,6 +4,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 use super::*;
+use crate::shell::bash;
 
 const FULL: &str = "danger-full-access";
 const GIT_BASH: &str = "程序 Files/Git/bin/bash.exe";
@@ -52,10 +53,6 @@ fn pwsh(session: &Session) -> String {
     )
 }
 
-fn bash(session: &Session, command: &str) -> String {
-    session.use_tool("bash", json!({"command": command}))
-}
-
 fn full_access<'a>(world: &'a World, preset: &str) -> Session<'a> {
     let session = world.session(preset);
     session.call("mode", json!({"mode": FULL}));
@@ -99,6 +96,13 @@ on_hosts!(
         assert_has!(bash(&session, "echo $kept $0"), format!("42 {}", world.scratch.path(GIT_BASH).display()));
         assert_has!(pwsh(&session), "Use the bash tool");
 
+        // Leaving Full access ends that shell, and the model is told when it has bash again.
+        session.call("mode", json!({"mode": "workspace-write"}));
+        assert_eq!(shells(session.ask("CONFINED").last().unwrap()), ["pwsh"]);
+        session.call("mode", json!({"mode": FULL}));
+        let result = bash(&session, "echo \"<$kept>\"");
+        assert!(result.starts_with("The access mode changed") && result.contains("<>"), "{result}");
+
         // A call is not let through because its request began in Full access.
         let call = Reply::call("bash", json!({"command": "touch ran"}));
         let requests = change_mode_before_call(&full_access(&world, "pristine"), "workspace-write", call);
@@ -124,8 +128,8 @@ on_hosts!(
     fn wsl_and_a_bare_bash_work_and_anything_broken_falls_back_to_pwsh(dsh: Dsh) {
         let world = windows(dsh);
         let wsl = full_access(&world, &world.variant(&[("windowsShell: git-bash", "windowsShell: wsl")]));
-        let seen = bash(&wsl, "echo $WSL_DISTRO_NAME $MINE $PAGER ${PROMPT_COMMAND:+prompted} $PWD");
-        assert_has!(seen, format!("Ubuntu kept cat prompted {}", world.scratch.project.display()));
+        let seen = bash(&wsl, "echo $WSL_DISTRO_NAME $MINE $PAGER $DSH_SESSION_ID $PWD");
+        assert_has!(seen, format!("Ubuntu kept cat {} {}", wsl.id, world.scratch.project.display()));
 
         let bare = world
             .scratch
@@ -157,6 +161,16 @@ on_hosts!(
             let rows = world.call("rows", json!({"id": session.id})).to_string();
             assert!(rows.contains("tool-pwsh") && !rows.contains("windows-pty"), "{rows}");
         }
+    }
+
+    #[ignore = "needs pwsh; .ci/run includes it"]
+    fn on_a_host_that_lacks_a_part_the_prompt_still_has_a_shell(dsh: Dsh) {
+        let world = windows(dsh);
+        for name in [".restrict", "tools.guard", "agents.get", "requestHeader", "session/event", "'agents", "confine"] {
+            let session = world.session(&crate::shell::preset_without(&world, name));
+            assert!(pwsh(&session).contains("version 7"), "{name}");
+        }
+        assert_has!(world.warnings().join("\n"), "offered both shells");
     }
 
     #[ignore = "needs pwsh; .ci/run includes it"]

@@ -1,0 +1,142 @@
+//! Changing the access mode of a session that has a shell.
+
+use super::*;
+
+fn permission(session: &Session, preset: &str) {
+    let outcome = session.call("command", json!({"line": format!("/permission {preset}")}));
+    assert_eq!(outcome["result"]["kind"], "success", "{outcome}");
+}
+
+/// Whether bash can write in the project, and beside it.
+fn can_write(session: &Session) -> [bool; 2] {
+    let files = ["project", "."].map(|folder| session.world.scratch.path(folder).join(&session.id));
+    let result = bash(session, &format!("touch '{}' '{}'; echo $((6 * 7))", files[0].display(), files[1].display()));
+    assert_has!(result, "42");
+    files.map(|file| fs::remove_file(file).is_ok())
+}
+
+on_hosts!(
+    fn a_change_in_either_direction_binds_the_next_command(dsh: Dsh) {
+        let world = World::shared(dsh);
+        let session = world.session("pristine");
+        assert_eq!(can_write(&session), [true, false]);
+        for (mode, expected) in [
+            (FULL, [true, true]),
+            ("read-only", [false, false]),
+            (FULL, [true, true]),
+            ("workspace-write", [true, false]),
+            ("read-only", [false, false]),
+            ("workspace-write", [true, false]),
+        ] {
+            permission(&session, mode);
+            assert_eq!(can_write(&session), expected, "{mode}");
+        }
+    }
+
+    fn the_fresh_shell_is_in_the_same_directory_and_the_model_is_told(dsh: Dsh) {
+        let world = World::shared(dsh);
+        let session = world.session("pristine");
+        bash(&session, "kept=42; mkdir -p \"it's here\"; cd \"it's here\"");
+        session.call("mode", json!({"mode": "workspace-write"}));
+        assert_has!(bash(&session, "echo \"<$kept>\""), "<42>");
+
+        permission(&session, "read-only");
+        assert_has!(session.ask("NEXT").last().unwrap().said(), STATE_IS_GONE);
+        let result = bash(&session, "echo \"<$kept> $PWD\"");
+        assert!(result.starts_with("The access mode changed"), "{result}");
+        assert_has!(result, format!("<> {}/it's here", world.scratch.project.display()));
+        assert!(!bash(&session, "true").contains(STATE_IS_GONE));
+    }
+
+    fn no_command_runs_if_that_directory_is_gone(dsh: Dsh) {
+        let world = World::shared(dsh);
+        let session = world.session("pristine");
+        bash(&session, "mkdir gone; cd gone; rmdir ../gone");
+        permission(&session, FULL);
+        let misplaced = world.scratch.project.join("misplaced");
+        assert_has!(bash(&session, "touch misplaced"), "The command was not run");
+        assert!(!misplaced.exists());
+        assert_has!(bash(&session, "pwd"), world.scratch.project.to_str().unwrap());
+    }
+
+    fn a_change_during_a_command_ends_it_and_every_program_of_the_shell(dsh: Dsh) {
+        let world = World::shared(dsh);
+        for mode in [FULL, "workspace-write"] {
+            let session = world.session("pristine");
+            permission(&session, mode);
+            let sleeper = sleeper(&session);
+            let ways_to_hide = ["{} &", "(setsid {} &);", "env -i setsid {} &", "(trap '' TERM HUP; {} &);"];
+            let programs = ways_to_hide.map(|way| way.replace("{}", &sleeper)).join(" ");
+            start_waiting(&session, &format!("{programs} echo so far"));
+            wait_for_running(&session, ways_to_hide.len());
+
+            permission(&session, "read-only");
+            let result = session.idle().last().unwrap().said();
+            assert_eq!(running(&session), 0, "{mode}");
+            assert!(!went_on_after_waiting(&session));
+            assert_has!(result, "before this command had finished");
+            assert_has!(result, "so far");
+            assert_eq!(can_write(&session), [false, false]);
+        }
+    }
+
+    fn a_change_ends_the_daemons_of_earlier_shells_and_none_of_another_session(dsh: Dsh) {
+        let world = World::shared(dsh);
+        let sessions = [world.session("pristine"), world.session("pristine")];
+        for session in &sessions {
+            permission(session, FULL);
+            bash(session, &format!("(setsid {} &)", sleeper(session)));
+            wait_for_running(session, 1);
+            bash(session, "exit");
+        }
+        for session in &sessions {
+            assert_eq!(running(session), 1);
+            permission(session, "read-only");
+            wait_for_running(session, 0);
+        }
+    }
+);
+
+/// `host/ui-access.mjs` runs a command, picks Read Only from the menu, and runs it again.
+fn switch_in_the_browser(dsh: Dsh) {
+    let scratch = Scratch::installed();
+    if dsh >= Dsh::V021 {
+        let patch = scratch.read("home/cordis.patch.yml") + include_str!("../../../host/mend-ui.patch.yml");
+        scratch.write("home/cordis.patch.yml", patch);
+    }
+    let world = World::boot(dsh, scratch);
+    world.model.script(|request| {
+        let said = request.said();
+        if let Some(file) = ["before", "after"].into_iter().find(|file| said.contains(&format!("Write {file}"))) {
+            return Some(Reply::call("bash", json!({"command": format!("touch {file}; echo ran-{file}")})));
+        }
+        let file = ["before", "after"].into_iter().find(|file| said.contains(&format!("ran-{file}")))?;
+        Some(Reply::text(&format!("Tried {file}.")))
+    });
+    let url = wait_for("the UI's address", || {
+        let output = world.output();
+        let (_, rest) = output.split_once("dsh web: ")?;
+        Some(rest.split_once('\n')?.0.to_owned())
+    });
+    let chromium = run(world.scratch.command("bash").args(["-c", "command -v chromium"])).expect(0).stdout;
+    let screenshot = format!("{}/ui-access-{}.png", env!("CARGO_TARGET_TMPDIR"), dsh.version());
+    let mut node = world.scratch.command(fetch("node").join("node"));
+    node.env("CHROMIUM", chromium.trim()).arg(repository().join("tests/host/ui-access.mjs"));
+    run(node.arg(url).arg(&world.scratch.project).arg(screenshot)).expect(0);
+
+    assert!(world.scratch.project.join("before").exists());
+    assert!(!world.scratch.project.join("after").exists());
+    assert_has!(world.model.requests().last().unwrap().said(), STATE_IS_GONE);
+}
+
+#[test]
+#[ignore = "needs the npm host and Chromium; .ci/run includes it"]
+fn on_0_1_0_the_menu_switches_the_mode_after_a_command() {
+    switch_in_the_browser(Dsh::V010);
+}
+
+#[test]
+#[ignore = "needs Chromium; .ci/run includes it"]
+fn on_0_2_1_the_menu_switches_the_mode_after_a_command() {
+    switch_in_the_browser(Dsh::V021);
+}
