@@ -10,3 +10,5 @@
     models: ["*"]
     # Whether to serve one recorded warmup reply to later sessions.
     reuse: false
+    # How long your prompt waits for the warmup, retries included.
+    timeoutMs: 60000

@@ -1,13 +1,18 @@
-//! Opens each fresh session with one pure Minimal request, then lets the user's input run.
+//! Opens each fresh session with one pure Minimal request, then lets the user's input run in the same turn.
 //!
-//! This crate decides and never acts: the shim reports an event with the session's log, and carries out the plan it
-//! gets back. Read `machine.rs` for the states and `log.rs` for what a log can tell. Whatever must outlive the
-//! process is in that log, so a killed host loses nothing.
+//! This crate decides and never acts: the shim reports an event, and carries out the plan that it gets back. Read
+//! `machine/mod.rs` for the states, `event.rs` and `plan.rs` for what goes in and out, and `log/mod.rs` for what a
+//! session's log can tell. Whatever must outlive the process is in that log, so a killed host loses no prompt.
+//! `docs/architecture.md` has the glossary.
 
+mod event;
+mod failure;
 mod log;
 mod machine;
+mod message;
 mod note;
 mod plan;
+mod purity;
 mod reply;
 mod settings;
 #[cfg(test)]
@@ -17,6 +22,7 @@ use plugin_abi::settings::Resolved;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use message::is_ours;
 pub use note::Note;
 pub use settings::Settings;
 
@@ -26,43 +32,44 @@ pub const SYSTEM_PROMPT: &str = "You are a helpful software engineer assistant."
 /// The default text of the warmup message.
 pub const MESSAGE: &str = "This round is a test. Tools are not open yet; all tools will open next round.";
 
-/// The plugin name on every message that we log. Stored sessions hold it, so it cannot change.
-const SOURCE: &str = "pristine-warmup";
-
-/// Whether a logged message with this source `kind` and `plugin` is ours, in any log format.
-pub fn is_ours(kind: &str, plugin: Option<&str>) -> bool {
-    plugin.or(kind.strip_prefix("plugin:")) == Some(SOURCE)
-}
-
-plugin_abi::export!(id: "warmup-bootstrap", modules: [], answer: answer, settings: Settings);
+plugin_abi::export!(
+    id: "warmup-bootstrap",
+    modules: [
+        "warmup-bootstrap-effects.mjs",
+        "warmup-bootstrap-facts.mjs",
+        "warmup-bootstrap-host.mjs",
+        "warmup-bootstrap-request.mjs",
+        "warmup-bootstrap-run.mjs",
+    ],
+    answer: answer,
+    settings: Settings
+);
 
 /// What the shim asks.
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub enum Request {
     /// Resolve the row's `config`.
-    Configure(Value),
+    Configure(#[cfg_attr(test, ts(type = "unknown"))] Value),
     /// Take one step of the state machine.
     Handle(Box<machine::Input>),
-    /// Judge one chunk of the model's warmup reply.
-    Screen(reply::Chunk),
 }
 
 /// The answer to the [`Request`] of the same name.
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 #[expect(missing_docs, reason = "each variant is documented by its request")]
 pub enum Answer {
     Configure(Resolved<Settings>),
     Handle(Box<machine::Output>),
-    Screen(reply::Screened),
 }
 
 /// The plugin's one entry point.
 pub fn answer(request: Request) -> Answer {
     match request {
         Request::Configure(config) => Answer::Configure(Settings::resolve(config)),
-        Request::Handle(input) => Answer::Handle(machine::handle(*input).into()),
-        Request::Screen(chunk) => Answer::Screen(reply::screen(&chunk)),
+        Request::Handle(input) => Answer::Handle(Box::new(machine::handle(*input))),
     }
 }

@@ -1,85 +1,75 @@
 //! What the core tells the shim to do.
 
 use serde::Serialize;
+use serde_json::Value;
 
-use crate::log::{Id, Position, Queue};
+use crate::log::Id;
+use crate::message::Message;
+use crate::reply::Selection;
 
 /// Effects to carry out in order, then the answer to the host's hook. No answer lets the host carry on.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct Plan {
     pub(crate) effects: Vec<Effect>,
     pub(crate) hook: Option<Hook>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase", tag = "do")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase", tag = "do")]
 pub(crate) enum Effect {
-    /// Put claimed messages back at the front of a queue.
-    Requeue { queue: Queue, ids: Vec<Id> },
-    /// Take messages out of the inbox, if they are in it.
+    /// Put these messages back at the front of the next step's queue.
+    Requeue { ids: Vec<Id> },
+    /// The same for the messages that the proposed step claimed.
+    RequeueClaimed { except: Vec<Id> },
+    /// Take these messages out of the inbox, if they are in it.
     Dequeue { ids: Vec<Id> },
-    /// Log messages as history without running them.
-    Commit { ids: Vec<Id> },
-    /// Replace the warmup message in the model's view. The log and the UI keep it.
-    Retract { message: Message },
-    /// Log an empty reply, because the host hands a child's last reply to its parent.
-    Disown { at: Position },
-    /// Leave a note in the session's log.
-    Note { message: Message },
-    /// Write to the host's log.
-    Log { text: String },
-    /// Restart a driver that stopped with input still queued.
-    Wake,
-    /// Remove every listener. If `done`, this agent needs none again.
-    Release { done: bool },
+    /// Log these messages as history without running them, if the warmup message `after` is logged.
+    Commit { ids: Vec<Id>, after: Id },
+    /// Log an event that holds no message.
+    Append { kind: &'static str, data: Value },
+    /// Log an event whose message joins the history.
+    AppendMessage { kind: &'static str, data: Value },
+    /// Log an event whose message the model reads in place of the message `id`, if that is logged. The UI keeps `id`.
+    Replace { id: Id, kind: &'static str, data: Value },
+    /// Leave a note in the session's log, and its text in the host's.
+    Note { message: Message, text: String },
+    /// Warn the user.
+    Warn { text: &'static str },
+    /// Stop following this turn. If `for_good`, follow no later turn of this agent either.
+    Release { for_good: bool },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase", tag = "do")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase", tag = "do")]
 pub(crate) enum Hook {
-    /// To a claim: a warmup may follow. If `probe`, ask the host's routing which model it would use.
-    Prepare { probe: bool },
-    /// To the assembly: send this system prompt and this message, and nothing else.
-    Purify { system: &'static str, message: Message },
+    /// To a step: let the other plugins decide, and report their answer unless it is a rejection or empty. With
+    /// `exact_route`, ask the host's routing for the model even if the agent names one.
+    AskPlugins { exact_route: bool },
+    /// To that answer: hold it, queue the marker and the answer's messages `queue`, and enter with the warmup.
+    WarmUp { system: &'static str, message: Message, marker: Message, queue: Vec<Id>, timeout_ms: u32 },
+    /// To a step: enter with the held answer, ask no other plugin, and have the host declare the tools afresh.
+    EnterHeld,
+    /// To a step: run it as usual, and have the host declare the tools afresh.
+    DeclareTools,
     /// To a step: end the turn without a request.
     EndTurn,
-    /// To a step: run it with its messages in this order, and have it declare its tools afresh.
-    Proceed { order: Vec<Id> },
-    /// To the warmup's stream: ask the model. `hold` keeps the reply back until it is whole, and `record` is the key
-    /// to share it under.
-    Ask { hold: bool, record: Option<String> },
-    /// To the warmup's stream: wait for this recording, then carry out the effects and serve it. If it comes to
-    /// nothing, report the stream again.
-    Replay { key: String, effects: Vec<Effect> },
-    /// To the warmup's stream: finish at once, with no content.
-    Silence,
-    /// To a failed request: run the step again.
-    Retry,
+    /// To a request: send it, or `instead` in its place. `record` is the key under which to share the reply.
+    Send { instead: Option<PureRequest>, record: Option<String> },
+    /// To a request: wait for this recording. If it comes to nothing, report the request again.
+    Replay { key: String },
+    /// To a reply: give the host this part of it. If `reusable`, other sessions may have it too.
+    Deliver { selection: Selection, reusable: bool },
+    /// To a reply: give the host its failure, so that the user's retry policy applies.
+    ReportFailure,
 }
 
-/// A message of ours. The shim adds its id.
+/// All that the model may read in the warmup request.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub(crate) struct Message {
-    pub(crate) text: String,
-    pub(crate) source: Source,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub(crate) struct Source {
-    kind: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    plugin: Option<&'static str>,
-    form: &'static str,
-    pub(crate) summary: &'static str,
-}
-
-impl Message {
-    /// Log format 4 refuses the source shape of earlier formats, and migrations refuse any other shape in those.
-    pub(crate) fn new(format: u32, summary: &'static str, text: String) -> Self {
-        let (kind, plugin) = match format {
-            ..4 => ("plugin".into(), Some(crate::SOURCE)),
-            4.. => (format!("plugin:{}", crate::SOURCE), None),
-        };
-        Self { text, source: Source { kind, plugin, form: "notice", summary } }
-    }
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub(crate) struct PureRequest {
+    pub(crate) system: &'static str,
+    pub(crate) message: Message,
 }

@@ -7,11 +7,14 @@ use serde_json::Value;
 
 /// The settings of the `warmup-bootstrap` row.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Settings {
     pub(crate) subagents: bool,
     pub(crate) message: String,
     models: Vec<String>,
     pub(crate) reuse: bool,
+    pub(crate) timeout_ms: u32,
 }
 
 impl Settings {
@@ -24,6 +27,7 @@ impl Settings {
             message: config.take("message", "some text", text).unwrap_or_else(|| crate::MESSAGE.into()),
             models: config.take("models", r#"a list of globs like ["*-pro"]"#, globs).unwrap_or(vec!["*".into()]),
             reuse: config.take("reuse", "true or false", Value::as_bool).unwrap_or(false),
+            timeout_ms: config.take("timeoutMs", "milliseconds from 1 to 2147483647", timeout).unwrap_or(60_000),
         };
         config.finish(settings)
     }
@@ -38,6 +42,12 @@ impl Settings {
     }
 }
 
+/// JavaScript's timers take nothing longer than an `i32`.
+fn timeout(value: &Value) -> Option<u32> {
+    let milliseconds = i32::try_from(value.as_u64()?).ok()?;
+    u32::try_from(milliseconds).ok().filter(|milliseconds| *milliseconds > 0)
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -49,6 +59,10 @@ mod tests {
         let bad = Settings::resolve(json!({"subagents": "no", "message": " ", "models": ["["], "reuse": 1}));
         assert_eq!(bad.settings, Settings::resolve(Value::Null).settings);
         assert_eq!(bad.warnings.len(), 4);
+        for timeout in [json!(0), json!(-1), json!(1.5), json!("60s"), json!(2_147_483_648_u32)] {
+            let bad = Settings::resolve(json!({"timeoutMs": timeout}));
+            assert_eq!((bad.settings.timeout_ms, bad.warnings.len()), (60_000, 1), "{timeout}");
+        }
     }
 
     #[test]
