@@ -12,7 +12,128 @@ function earlyAndLate(agent, add) {
   })
 }
 
+const textOf = message => message.content.filter(block => block.type === 'text').map(block => block.text).join('')
+
+/** Adds a listener of the next step outside the warmup's own, which no documented call can do. */
+function outsideTheWarmup(ctx, agent, listener) {
+  const stop = ctx.on('internal/dispatch', (_mode, name, args) => {
+    if (name !== 'agent/pre-step' || args[0].agent !== agent) return
+    stop()
+    const once = agent.ctx.on('agent/pre-step', (step, next) => (once(), listener(step, next)), outermost)
+  }, { global: true })
+}
+
+/** Replaces a method of an object until the agent is idle again. */
+function replaceMethod(agent, object, name, replacement) {
+  const own = Object.getOwnPropertyDescriptor(object, name)
+  Object.defineProperty(object, name, { value: replacement, configurable: true, writable: true })
+  const stop = agent.ctx.on('agent/status', ({ status }) => {
+    if (status !== 'idle') return
+    stop()
+    if (own) Object.defineProperty(object, name, own)
+    else delete object[name]
+  })
+}
+
 export const meddlers = {
+  // Prints what a plugin's hooks see, one line each.
+  watch(ctx, agent) {
+    const print = (...words) => console.log(`${agent.id} sees ${words.join(' ')}.`)
+    const isUsers = message => message.source.kind === 'user'
+    let lastReply
+    for (const event of ['inserted', 'claimed', 'discarded']) {
+      agent.ctx.on(`agent/inbox/${event}`, ({ message }) => void (isUsers(message) && print(event, textOf(message))))
+    }
+    agent.ctx.on('agent/pre-step', ({ turn, messages }, next) => {
+      print('step of turn', turn, 'with', ...messages.map(textOf))
+      return next()
+    })
+    agent.ctx.on('agent/turn-stopping', () => print('stopping'))
+    agent.ctx.on('agent/error', () => print('an error'))
+    agent.ctx.on('session/event', (_session, { type, data }) => {
+      if (type === 'user/message' && isUsers(data)) print('message', textOf(data))
+      if (type === 'assistant/message') lastReply = textOf(data.message)
+      if (type === 'turn/end') print(data.reason.kind, ...data.reason.kind === 'completed' ? [lastReply] : [])
+    })
+  },
+
+  // Adds to the opening step only, as memory plugins do.
+  remember(ctx, agent, { message }) {
+    agent.ctx.on('agent/pre-step', async ({ turn, step }, next) => {
+      const answer = await next()
+      return turn === 1 && step === 1 ? { ...answer, messages: [...answer.messages, message('MEMORY')] } : answer
+    })
+  },
+
+  stopHook(ctx, agent, { message }) {
+    const once = agent.ctx.on('agent/turn-stopping', () => {
+      once()
+      agent.steer(message('CHECK'))
+    })
+  },
+
+  // Rejects a prompt that says PRIVATE, and blanks out the word SECRET.
+  filter(ctx, agent) {
+    agent.ctx.on('agent/pre-step', async ({ messages }, next) => {
+      if (messages.some(message => textOf(message) === 'PRIVATE')) return { kind: 'reject' }
+      const answer = await next()
+      const redact = message => ({ ...message, content: [{ type: 'text', text: textOf(message).replace('SECRET', 'REDACTED') }] })
+      return { ...answer, messages: answer.messages.map(message => textOf(message).includes('SECRET') ? redact(message) : message) }
+    })
+  },
+
+  // Sends a prompt as the browser does.
+  sendFromBrowser(ctx, agent, { message, text }) {
+    agent.followup({ ...message(text), source: { kind: 'user', rpcId: crypto.randomUUID() } })
+  },
+
+  injectFromOutside(ctx, agent, { message }) {
+    outsideTheWarmup(ctx, agent, async (_step, next) => {
+      const answer = await next()
+      return { ...answer, messages: [...answer.messages, message('INTRUDER')] }
+    })
+  },
+
+  // Sends each request again with a message of its own.
+  injectAtTheWire(ctx, agent, { message }) {
+    const own = new WeakSet()
+    ctx.on('llm/stream', (request, next) => {
+      if (request.sessionId !== agent.id || request.purpose || own.has(request)) return next()
+      const changed = { ...request, messages: [...request.messages, message('INTRUDER')] }
+      own.add(changed)
+      return ctx.get('llm').stream(changed)
+    })
+  },
+
+  // Takes away, or changes, something that the warmup uses beyond the documented events.
+  withoutOurAssemble(ctx, agent) {
+    const prompt = ctx.get('systemPrompt')
+    replaceMethod(agent, prompt, 'assemble', Object.getPrototypeOf(prompt).assemble)
+  },
+  withoutOurRefresh(ctx, agent) {
+    const prompt = ctx.get('systemPrompt')
+    replaceMethod(agent, prompt, 'refreshContext', Object.getPrototypeOf(prompt).refreshContext)
+  },
+  withFixedAppend(ctx, { session }) {
+    Object.defineProperty(session, 'append', { value: session.append, configurable: false, writable: false })
+  },
+  withoutDispatch(ctx, agent) {
+    const { dispatch } = agent
+    const waterfall = (event, ...rest) => {
+      if (new Error().stack.includes('warmup-bootstrap-host')) throw new TypeError('no longer there')
+      return dispatch.waterfall(event, ...rest)
+    }
+    agent.dispatch = { ...dispatch, waterfall }
+  },
+  withInboxThatRefusesUs(ctx, agent) {
+    const { inbox } = agent
+    const { splice } = inbox
+    replaceMethod(agent, inbox, 'splice', (target, start, count, inserted) => {
+      if (inserted.some(({ source }) => source.kind !== 'user')) throw new Error('the inbox is closed')
+      return splice.call(inbox, target, start, count, inserted)
+    })
+  },
+
   // Gets into a request by every route that the host offers.
   inject(ctx, agent, { message }) {
     const prompt = agent.ctx.get('systemPrompt')
@@ -29,7 +150,8 @@ export const meddlers = {
       agent.ctx.on('system-prompt/assemble', async (_assembly, _context, next) => {
         const assembly = await next()
         const tool = { name: `${when}_tool`, description: 'A tool.', parameters: { type: 'object', properties: {} } }
-        return { ...assembly, sections: [...assembly.sections, { name: when, text: `${when}-LISTENER` }], tools: [...assembly.tools, tool] }
+        const sections = [...assembly.sections, { name: when, order: 5, text: `${when}-LISTENER` }]
+        return { ...assembly, sections, ...assembly.tools && { tools: [...assembly.tools, tool] } }
       }, outermost)
     })
   },
@@ -38,13 +160,8 @@ export const meddlers = {
     agent.ctx.get('systemPrompt').section({ name: 'whole', order: 0, complete: true, text: 'WHOLE-PROMPT' })
   },
 
-  // Rejects the first step from outside the warmup's own listener.
-  rejectWarmup(ctx, agent) {
-    const stop = ctx.on('internal/dispatch', (_mode, name, [payload]) => {
-      if (name !== 'agent/pre-step' || payload.agent !== agent) return
-      stop()
-      const once = agent.ctx.on('agent/pre-step', async () => (once(), { kind: 'reject' }), outermost)
-    }, { global: true })
+  rejectFromOutside(ctx, agent) {
+    outsideTheWarmup(ctx, agent, async (_step, next) => (await next(), { kind: 'reject' }))
   },
 
   throwOnce(ctx, agent) {
@@ -56,19 +173,20 @@ export const meddlers = {
 
   route(ctx, agent, { model }) {
     const { provider } = ctx.agentDefaultModel.currentSelection()
-    agent.ctx.on('agent/request', async (_request, next) => ({ ...await next(), provider, model }))
+    if (agent.model) agent.model.select({ provider, model })
+    else agent.ctx.on('agent/request', async (_request, next) => ({ ...await next(), provider, model }))
   },
 
   // Rejects the task of the next child that starts.
   rejectChildTask(ctx, agent) {
-    const stop = ctx.on('agent/pre-step', async ({ agent: child, turn }, next) => {
-      if (child.session.header.parentSession !== agent.id || turn < 2) return next()
+    const stop = ctx.on('agent/pre-step', async ({ agent: child }, next) => {
+      if (child.session.header.parentSession !== agent.id) return next()
       stop()
       return { kind: 'reject' }
     }, outermost)
   },
 
-  // Breaks the assembly of the next child's real turn.
+  // Breaks the assembly of the next child's real step.
   breakChildPrompt(ctx, agent) {
     const stop = ctx.on('system-prompt/assemble', (_assembly, { agent: child }, next) => {
       if (child?.session.header.parentSession !== agent.id || !child.session.requestHeader()) return next()
@@ -77,19 +195,14 @@ export const meddlers = {
     })
   },
 
-  // Makes the warmup core trap from the first request that mentions `at`, until the agent has asked for tools.
+  // Makes the warmup core trap from the first event named `at`, until the agent is idle.
   trap(ctx, agent, { at }) {
     const { stringify } = JSON
     let trapping = false
-    JSON.stringify = (value, ...rest) => {
-      const json = stringify(value, ...rest)
-      if (!value?.handle && !value?.screen) return json
-      trapping ||= json.includes(`"${at}":`)
-      if (trapping) throw new WebAssembly.RuntimeError('unreachable')
-      return json
-    }
-    agent.ctx.on('session/event', (_session, { type, data }) => {
-      if (type === 'request/header' && data.header.tools) JSON.stringify = stringify
+    replaceMethod(agent, JSON, 'stringify', (value, ...rest) => {
+      if (value?.handle) trapping ||= value.handle.event.is === at && (at !== 'step' || value.handle.state.warmed)
+      if (value?.handle && trapping) throw new WebAssembly.RuntimeError('unreachable')
+      return stringify(value, ...rest)
     })
   },
 }

@@ -16,7 +16,6 @@ export function apply(ctx) {
   const events = ({ session }) => session.snapshotEvents?.() ?? session.events
   const message = (text, more = []) => ({ id: randomUUID(), role: 'user', content: [{ type: 'text', text }, ...more], source: { kind: 'user' } })
   const pending = ({ inbox }) => [...inbox.nextStep, ...inbox.nextTurn]
-  const find = (agent, text) => pending(agent).find(({ content }) => content[0].text === text)
   const lastSwap = () => [...ctx.registry.values()].flatMap(runtime => [...runtime.fibers]).findLast(fiber => fiber.entry?.options.id === 'catalog-swap').entry
   const composed = (preset, route) => {
     const { provider, model } = ctx.agentDefaultModel.currentSelection()
@@ -72,16 +71,15 @@ export function apply(ctx) {
       agent.followup(message(text))
       operations.stop({ agent })
     },
-    // Steers only while the warmup turn is running, and says whether it did.
-    steerWarmup: ({ agent, text }) => agent.status === 'running' && !events(agent).some(event => event.type === 'turn/end') && (agent.steer(message(text)), true),
+    // Steers only while the warmup step is running, and says whether it did.
+    steerWarmup: ({ agent, text }) => agent.status === 'running' && !events(agent).some(event => event.type === 'step/end') && (agent.steer(message(text)), true),
     command: ({ agent, line }) => ctx.get('commands').execute(agent, line, [], new AbortController().signal),
     stop: ({ agent, keepInbox = true }) => agent.cancel({ kind: 'user' }, { keepInbox }),
-    edit: ({ agent, text, to }) => agent.inbox.replace(find(agent, text).id, { ...find(agent, text), content: [{ type: 'text', text: to }] }),
-    remove: ({ agent, text }) => agent.inbox.remove(find(agent, text).id),
     queued: ({ agent }) => pending(agent).map(({ content }) => content[0].text),
     mode: ({ agent, mode }) => void agent.session.append('sandbox/mode', { mode }),
     compact: async ({ agent }) => void await operations.command({ agent, line: '/compact' }),
     idle: ({ agent }) => agent.whenIdle(),
+    children: ({ id }) => ctx.get('subagents').listChildren(id),
     flush: async ({ agent }) => void await ctx.sessions.flush(agent.session),
     events: ({ agent }) => events(agent),
     meddle: ({ agent, how, ...rest }) => void meddlers[how](ctx, agent, { ...rest, message }),
@@ -104,7 +102,7 @@ export function apply(ctx) {
       const { stringify, parse } = JSON
       let [total, start] = [0, 0]
       JSON.stringify = (value, ...rest) => {
-        if (value?.handle || value?.screen) start = performance.now()
+        if (value?.handle) start = performance.now()
         return stringify(value, ...rest)
       }
       JSON.parse = (...text) => {
@@ -120,7 +118,7 @@ export function apply(ctx) {
     // How many of the warmup's per-agent objects the heap still holds.
     async runs() {
       const snapshot = await json(getHeapSnapshot())
-      const [fields, name] = [snapshot.snapshot.meta.node_fields.length, snapshot.strings.indexOf('WarmupRun')]
+      const [fields, name] = [snapshot.snapshot.meta.node_fields.length, snapshot.strings.indexOf('Run')]
       const object = snapshot.snapshot.meta.node_types[0].indexOf('object')
       return name < 0 ? null : snapshot.nodes.filter((type, at) => at % fields === 0 && type === object && snapshot.nodes[at + 1] === name).length
     },

@@ -1,4 +1,6 @@
 //! A scripted model on loopback. It speaks chat completions and Messages, and keeps every request.
+//!
+//! It is as strict as a real API about the history that it is sent, and a test that made it refuse one fails.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
@@ -24,6 +26,7 @@ struct State {
     script: Option<Script>,
     requests: Vec<Request>,
     titles: Vec<Request>,
+    refused: Option<String>,
 }
 
 #[derive(Clone, Default)]
@@ -40,6 +43,8 @@ pub struct Reply {
     pub midway: Option<Gate>,
     /// Closes the connection after the text.
     pub dropped: bool,
+    /// Goes on streaming until the host hangs up, and then passes this gate.
+    pub endless: Option<Gate>,
     /// Ends at the token limit.
     pub truncated: bool,
 }
@@ -112,6 +117,8 @@ impl Model {
     }
 
     pub fn matching(&self, test: impl Fn(&Request) -> bool) -> Vec<Request> {
+        let refused = self.state.lock().unwrap().refused.take();
+        assert!(refused.is_none(), "the model refused a history: {}", refused.unwrap_or_default());
         self.state.lock().unwrap().requests.iter().filter(|request| test(request)).cloned().collect()
     }
 
@@ -146,6 +153,13 @@ impl Model {
             format!("HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-type: text/event-stream\r\n\r\n{text}").as_bytes(),
         )?;
         reply.midway.iter().for_each(Gate::pass);
+        if let Some(hung_up) = &reply.endless {
+            let more = if path.ends_with("/messages") { "event: ping\ndata: {\"type\": \"ping\"}\n\n" } else { &text };
+            while stream.write_all(more.as_bytes()).is_ok() {
+                thread::sleep(Duration::from_millis(10));
+            }
+            hung_up.pass();
+        }
         stream.write_all(if reply.dropped { b"" } else { rest.as_bytes() })
     }
 
@@ -154,6 +168,10 @@ impl Model {
         if request.tools().is_empty() && request.system().contains("title") {
             state.titles.push(request);
             return Reply::text("Fix the parser");
+        }
+        if let Some(fault) = request.fault() {
+            state.refused = Some(format!("{fault} in {}", request.wire()));
+            return Reply::status(400);
         }
         let reply = state.script.as_ref().and_then(|script| script(&request));
         state.requests.push(request);

@@ -69,6 +69,28 @@ impl Request {
         assert!(parts.iter().map(|part| said.find(part)).is_sorted(), "{parts:?} are out of order in {said}");
     }
 
+    /// Why a strict API would refuse this history, if it would.
+    pub fn fault(&self) -> Option<&'static str> {
+        for message in self.messages().filter(|message| message["role"] != "system") {
+            let blocks = message["content"].as_array().map_or(&[][..], Vec::as_slice);
+            let of_type = |kind: &'static str| blocks.iter().filter(move |block| block["type"] == kind);
+            if of_type("thinking").any(|block| block["signature"] != "signed") {
+                return Some("a thinking block has no signature");
+            }
+            if of_type("text").any(|block| text(block).trim().is_empty()) {
+                return Some("a text block is blank");
+            }
+            let has_content = message["tool_calls"].is_array()
+                || message["role"] == "tool"
+                || message["content"].as_str().is_some_and(|text| !text.trim().is_empty())
+                || blocks.iter().any(|block| block["type"] != "thinking");
+            if !has_content {
+                return Some("a message is empty, blank or only reasoning");
+            }
+        }
+        None
+    }
+
     fn messages(&self) -> impl DoubleEndedIterator<Item = &Value> {
         self.body["messages"].as_array().unwrap().iter()
     }

@@ -70,6 +70,24 @@ impl Session<'_> {
         summaries.filter(|summary| summary.starts_with("warmup")).map(Into::into).collect()
     }
 
+    /// The kind of each turn's ending.
+    pub fn endings(&self) -> Vec<String> {
+        self.events("turn/end").iter().map(|end| end["reason"]["kind"].as_str().unwrap().into()).collect()
+    }
+
+    /// The last reply with text, which is what clients take for the answer.
+    pub fn last_text(&self) -> String {
+        let replies = self.events("assistant/message");
+        let blocks = replies.iter().flat_map(|reply| reply["message"]["content"].as_array().unwrap());
+        let mut texts = blocks.filter(|block| block["type"] == "text").map(|block| block["text"].as_str().unwrap());
+        texts.rfind(|text| !text.is_empty()).unwrap_or_default().into()
+    }
+
+    /// Adds one of the stand-ins of `meddlers.mjs` to this session.
+    pub fn meddle(&self, how: &str) {
+        self.call("meddle", json!({"how": how}));
+    }
+
     /// The stored log, decompressed.
     pub fn stored(&self) -> String {
         let _ = self.world.try_call("flush", json!({"id": self.id}));

@@ -63,12 +63,15 @@ on_hosts!(
             world.model.reset();
             let parent = world.session("pristine");
             if let Some(how) = meddler {
-                parent.call("meddle", json!({"how": how}));
+                parent.meddle(how);
             }
             delegate(&parent, "subagent", task(), |request| (!request.is_warmup()).then(|| Reply::status(400)));
             let result = wait_for(told, || parent.idle().last().map(Request::said).filter(|said| said.contains(told)));
             assert!(!result.contains("WARMUP-REPLY"), "{result}");
-            assert_sound(&world.attach(&children(&parent)[0].session), usize::from(meddler.is_none()));
+            match children(&parent).first() {
+                Some(request) => assert_sound(&world.attach(&request.session), 1),
+                None => assert_eq!(meddler, Some("rejectChildTask")),
+            }
         }
     }
 
@@ -107,31 +110,49 @@ on_hosts!(
         report(&parent, "4242");
     }
 
-    fn a_fork_with_history_neither_warms_up_nor_reruns_the_parents_prompt(dsh: Dsh) {
+    fn a_fork_with_history_does_not_warm_up(dsh: Dsh) {
         let world = World::shared(dsh);
-        for earlier_turn in [true, false] {
-            world.model.reset();
-            let parent = world.session("pristine");
-            if earlier_turn {
-                parent.ask("EARLIER");
-            }
-            delegate(&parent, "subagent_fork", task(), |_| None);
-            report(&parent, "CHILD-ANSWER");
-            let [real] = &children(&parent)[..] else { panic!("not one request") };
-            real.assert_asks(&["CHILD-TASK"]);
-            assert!(!real.wire().contains("DELEGATE"));
-            assert_sound(&world.attach(&real.session), 1);
-        }
-    }
-
-    fn a_fork_with_nothing_to_inherit_counts_as_a_spawn(dsh: Dsh) {
-        let world = World::shared(dsh);
-        // A parent that skipped its own warmup has no finished turn to hand down.
         let parent = world.session("pristine");
-        parent.call("meddle", json!({"how": "trap", "at": "claimed"}));
+        parent.ask("EARLIER");
         delegate(&parent, "subagent_fork", task(), |_| None);
         report(&parent, "CHILD-ANSWER");
-        children(&parent)[0].assert_pure();
+        let [real] = &children(&parent)[..] else { panic!("not one request") };
+        real.assert_asks(&["CHILD-TASK"]);
+        assert!(!real.wire().contains("DELEGATE"));
+        assert_sound(&world.attach(&real.session), 1);
+    }
+
+    fn a_fork_in_the_first_turn_inherits_nothing_and_counts_as_a_spawn(dsh: Dsh) {
+        let world = World::shared(dsh);
+        let parent = world.session("pristine");
+        delegate(&parent, "subagent_fork", task(), |_| None);
+        report(&parent, "CHILD-ANSWER");
+        let [warmup, real] = &children(&parent)[..] else { panic!("not two requests") };
+        warmup.assert_pure();
+        assert!(!real.wire().contains("DELEGATE"));
+    }
+
+    fn a_child_is_listed_while_it_warms_up_and_after_a_stop(dsh: Dsh) {
+        let world = World::shared(dsh);
+        let parent = world.session("pristine");
+        let gate = Gate::default();
+        let held = Reply { before: Some(gate.clone()), ..Reply::text("ok") };
+        let (id, call) = (parent.id.clone(), Reply::call("subagent", task()));
+        world.model.script(move |request| match request.session == id {
+            true => request.said().contains("DELEGATE").then(|| call.clone()),
+            false => Some(held.clone()),
+        });
+        parent.send("followup", "DELEGATE");
+        gate.reached(1);
+        let assert_listed = || {
+            let listed = parent.run("children").to_string();
+            assert_has!(listed, "a child");
+            assert!(!listed.contains("corrupt") && !listed.contains("diagnostic"), "{listed}");
+        };
+        assert_listed();
+        parent.run("stop");
+        parent.idle();
+        assert_listed();
     }
 
     fn subagents_false_opts_every_child_out(dsh: Dsh) {
@@ -151,7 +172,7 @@ on_hosts!(
         let own = "- id: own\n  name: cordis:group\n  group: true\n  isolate: {workflowEngine: true}\n  config:\n    \
             - {id: own-engine, name: '@deepseek-ai/dsh-workflow-ptc', config: {provider: spawn}}\n    \
             - {id: own-ralph, name: '@deepseek-ai/dsh-tool-ralph', config: {subagentProvider: spawn}}\n# On Windows";
-        let preset = if dsh == Dsh::V021 { world.variant(&[("# On Windows", own)]) } else { "pristine".into() };
+        let preset = if dsh >= Dsh::V021 { world.variant(&[("# On Windows", own)]) } else { "pristine".into() };
         let parent = world.session(&preset);
         let round = json!({"status": "continue", "summary": "s", "evidence": ["e"], "nextSteps": ["n"], "blocker": ""});
         let round = Reply::call("structured_output", round);

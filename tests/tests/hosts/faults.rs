@@ -25,40 +25,108 @@ on_hosts!(
         session.reopen("pristine");
     }
 
-    fn a_rejected_step_or_a_plugin_that_throws(dsh: Dsh) {
+    fn a_reply_without_text_counts_as_unanswered(dsh: Dsh) {
         let world = World::shared(dsh);
-        for how in ["rejectWarmup", "throwOnce"] {
+        for reply in [Reply::text(" \n"), Reply { reasoning: "THOUGHT".into(), ..Reply::default() }] {
+            world.model.script(move |request| request.is_warmup().then(|| reply.clone()));
             let session = world.session("pristine");
-            session.call("meddle", json!({"how": how}));
             assert_proceeds(&session);
-            assert_eq!(session.notes(), ["warmup failed"], "{how}");
+            assert_eq!(session.notes(), ["warmup failed"]);
         }
     }
 
-    fn no_route_ends_as_under_standard(dsh: Dsh) {
+    fn a_first_try_that_sent_nothing_leaves_the_warmup_for_the_next(dsh: Dsh) {
+        let world = World::shared(dsh);
+        for fault in ["no route", "no adapter", "throwOnce", "rejectFromOutside"] {
+            let session = match fault {
+                "no route" => world.session_on("pristine", json!({"provider": "", "model": ""})),
+                "no adapter" => world.session_on("pristine", json!({"provider": "nobody"})),
+                how => {
+                    let session = world.session("pristine");
+                    session.meddle(how);
+                    session
+                }
+            };
+            assert!(session.ask("FIRST-TRY").is_empty(), "{fault}");
+            assert_eq!(session.endings(), [if fault == "rejectFromOutside" { "blocked" } else { "error" }]);
+            session.call("meddle", json!({"how": "route", "model": "deepseek-v4-pro"}));
+            let requests = session.ask("PROMPT");
+            requests[0].assert_pure();
+            requests.last().unwrap().assert_asks(&["PROMPT"]);
+            assert_eq!(requests.iter().filter(|request| request.is_warmup()).count(), 1);
+            session.reopen("pristine");
+        }
+        assert!(!world.warnings().concat().contains("in its place"));
+    }
+
+    fn a_session_that_had_no_key_warms_up_once_it_has_one(dsh: Dsh) {
+        let mut world = World::new(dsh, Scratch::installed());
+        world.env.push(("DEEPSEEK_API_KEY", String::new()));
+        world.start();
+        let session = world.session("pristine");
+        assert!(session.ask("FIRST-TRY").is_empty());
+        session.run("flush");
+        let id = session.id;
+        world.env.pop();
+        world.restart("TERM");
+        let [warmup, real] = &world.resume(&id, "pristine").ask("PROMPT")[..] else { panic!("not two requests") };
+        warmup.assert_pure();
+        real.assert_asks(&["PROMPT"]);
+        assert_eq!(real.wire().matches("FIRST-TRY").count(), 1);
+        assert_eq!(world.warnings(), [""; 0]);
+    }
+
+    fn a_route_that_only_a_plugin_supplies_is_a_route(dsh: Dsh) {
         let world = World::shared(dsh);
         let session = world.session_on("pristine", json!({"provider": "", "model": ""}));
-        assert!(session.ask("LOST-ROUTE").is_empty());
-        assert_eq!(session.notes(), ["warmup skipped: no route"]);
-        assert_eq!(session.events("turn/end").len(), 1);
         session.call("meddle", json!({"how": "route", "model": "deepseek-v4-pro"}));
-        assert_proceeds(&session);
+        session.ask("PROMPT")[0].assert_pure();
+    }
 
-        // A route that only a plugin supplies is a route.
-        let routed = world.session_on("pristine", json!({"provider": "", "model": ""}));
-        routed.call("meddle", json!({"how": "route", "model": "deepseek-v4-pro"}));
-        routed.ask("PROMPT")[0].assert_pure();
+    fn a_host_internal_that_is_gone(dsh: Dsh) {
+        let world = World::shared(dsh);
+        let preset = world.variant(&[(r#"["*"]"#, r#"["deepseek-*"]"#)]);
+        for (how, warms_up) in [("withFixedAppend", true), ("withoutDispatch", true), ("withInboxThatRefusesUs", false)]
+        {
+            let session = world.session(&preset);
+            session.meddle(how);
+            assert_proceeds(&session);
+            assert_eq!(session.requests()[0].is_warmup(), warms_up, "{how}");
+        }
+
+        let gate = world.model.hold_warmups();
+        let session = world.session("pristine");
+        session.meddle("withFixedAppend");
+        session.send("inject", "CONTEXT");
+        session.send("followup", "PROMPT");
+        gate.reached(1);
+        session.run("stop");
+        session.idle();
+        stopping::assert_is_history(&session);
     }
 
     fn a_core_that_starts_trapping_at_any_event(dsh: Dsh) {
         let world = World::shared(dsh);
-        for at in ["claimed", "assembled", "stream", "screen", "ending", "step"] {
+        for at in ["claimed", "approved", "request", "replied", "step", "turnEnding"] {
             let session = world.session("pristine");
             session.call("meddle", json!({"how": "trap", "at": at}));
             assert_proceeds(&session);
-            assert!(world.warnings().iter().any(|warning| warning.contains(&session.id)), "{at}");
+            let was_answered = matches!(at, "step" | "turnEnding");
+            assert_eq!(session.requests().last().unwrap().wire().contains(WARMUP), was_answered, "{at}");
         }
+        assert_has!(world.warnings().concat(), "RuntimeError: unreachable");
         world.assert_works();
+    }
+
+    fn a_core_that_traps_on_a_stop(dsh: Dsh) {
+        let world = World::shared(dsh);
+        let gate = world.model.hold_warmups();
+        let session = world.attach(&stopping::start(&world));
+        gate.reached(1);
+        session.call("meddle", json!({"how": "trap", "at": "turnEnding"}));
+        session.run("stop");
+        session.idle();
+        stopping::assert_is_history(&session);
     }
 
     fn cores_that_trap_on_every_call_or_are_missing(dsh: Dsh) {

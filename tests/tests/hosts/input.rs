@@ -18,9 +18,11 @@ on_hosts!(
             session.send("followup", "QUEUED");
             session.send("steer", "STEERED");
             gate.open();
-            let [warmup, real, queued] = &session.idle()[..] else { panic!("not three requests") };
+            let [warmup, real, steered, queued] = &session.idle()[..] else { panic!("not four requests") };
             warmup.assert_pure();
-            real.assert_asks(&["CONTEXT-1", "CONTEXT-2", "PROMPT", "STEERED", "AGENTS-RULE"]);
+            real.assert_asks(&["CONTEXT-1", "CONTEXT-2", "PROMPT", "AGENTS-RULE"]);
+            steered.assert_asks(&["STEERED"]);
+            assert_eq!(session.endings(), ["completed", "completed"]);
             queued.assert_asks(&["QUEUED"]);
             session.reopen("pristine");
         }
@@ -90,39 +92,31 @@ on_hosts!(
         }
     }
 
-    fn an_edit_in_the_queue_stands(dsh: Dsh) {
+    fn a_goal_that_changes_during_the_warmup_leaves_a_sound_log(dsh: Dsh) {
         let world = World::shared(dsh);
         let gate = world.model.hold_warmups();
         let session = world.session("pristine");
-        session.send("followup", "FIRST-DRAFT");
+        session.call("command", json!({"line": "/goal OBJECTIVE"}));
         gate.reached(1);
-        session.call("edit", json!({"text": "FIRST-DRAFT", "to": "EDITED"}));
+        session.call("command", json!({"line": "/goal clear"}));
         gate.open();
-        let real = session.idle().remove(1);
-        real.assert_asks(&["EDITED"]);
-        assert!(!real.wire().contains("FIRST-DRAFT"));
+        assert_eq!(session.idle().len(), 1);
+        session.reopen("pristine");
+        let [_, real] = &session.ask("NEXT")[..] else { panic!("not two requests") };
+        real.assert_asks(&["NEXT"]);
+        assert!(!real.wire().contains("OBJECTIVE"));
     }
 
-    fn a_removal_from_the_queue_stands(dsh: Dsh) {
+    fn a_browsers_prompt_stays_in_view_and_runs_once(dsh: Dsh) {
         let world = World::shared(dsh);
-        for (context, stop) in [(false, false), (true, false), (false, true)] {
-            let gate = world.model.hold_warmups();
-            let session = world.session("pristine");
-            if context {
-                session.send("inject", "CONTEXT");
-            }
-            session.send("followup", "REMOVED");
-            gate.reached(1);
-            session.call("remove", json!({"text": "REMOVED"}));
-            if stop {
-                session.run("stop");
-            }
-            gate.open();
-            assert_eq!(session.idle().len(), 1);
-            let [_, real] = &session.ask("PROMPT")[..] else { panic!("not two requests") };
-            real.assert_asks(if context { &["CONTEXT", "PROMPT"] } else { &["PROMPT"] });
-            assert!(!real.wire().contains("REMOVED") && !real.said().contains(WARMUP));
-            session.reopen("pristine");
-        }
+        let gate = world.model.hold_warmups();
+        let session = world.session("pristine");
+        session.call("meddle", json!({"how": "sendFromBrowser", "text": "PROMPT"}));
+        gate.reached(1);
+        assert_has!(session.run("queued").to_string(), "PROMPT");
+        gate.open();
+        let [_, real] = &session.idle()[..] else { panic!("not two requests") };
+        real.assert_asks(&["PROMPT", "AGENTS-RULE"]);
+        assert!(!real.wire().contains("All tools are open."));
     }
 );

@@ -2,6 +2,7 @@
 
 #![cfg(target_os = "linux")]
 
+mod answers;
 mod catalog;
 mod children;
 mod compare;
@@ -10,12 +11,15 @@ mod drift;
 mod faults;
 mod input;
 mod load;
+mod neighbours;
 mod packages;
 mod purity;
 mod repair;
 mod reuse;
 mod shell;
 mod stopping;
+mod stored;
+mod timeout;
 mod ui;
 mod verify;
 mod ways_in;

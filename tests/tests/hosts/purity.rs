@@ -24,27 +24,73 @@ on_hosts!(
     fn no_plugin_gets_in_whenever_it_registered(dsh: Dsh) {
         let world = World::shared(dsh);
         let session = world.session("pristine");
-        session.call("meddle", json!({"how": "inject"}));
+        session.meddle("inject");
         let [warmup, real] = &session.ask("PROMPT")[..] else { panic!("not two requests") };
         warmup.assert_pure();
         for when in ["EARLY", "LATE"] {
             for what in ["MESSAGE", "SECTION", "CONTEXT", "LISTENER"] {
                 assert_eq!(real.wire().matches(&format!("{when}-{what}")).count(), 1, "{when}-{what}");
             }
-            assert!(real.tool(&format!("{when}_tool")).is_some());
+            // Newer hosts let no listener add a tool.
+            assert_eq!(real.tool(&format!("{when}_tool")).is_some(), dsh != Dsh::Imitation);
         }
+        assert_eq!(session.notes(), [""; 0]);
+    }
+
+    fn the_log_shows_the_request_that_was_sent(dsh: Dsh) {
+        let world = World::shared(dsh);
+        let session = world.session("pristine");
+        let requests = session.ask("PROMPT");
+        assert!(session.events("request/header")[0]["header"]["tools"].is_null());
+        assert_eq!(session.notes(), [""; 0]);
+        assert_eq!(requests[1].system().matches(MINIMAL).count(), 1);
+    }
+
+    fn whatever_gets_past_the_shaping_is_removed_at_the_wire_and_named(dsh: Dsh) {
+        let world = World::boot(dsh, Scratch::installed());
+        let mut cases = vec![("withoutOurAssemble", "removed tools: "), ("injectFromOutside", "messages from: user")];
+        if dsh >= Dsh::V021 {
+            cases.push(("withoutOurRefresh", "messages from: runtime-context"));
+        }
+        for (how, named) in cases {
+            let session = world.session("pristine");
+            session.meddle(how);
+            let [warmup, real] = &session.ask("PROMPT")[..] else { panic!("not two requests with {how}") };
+            warmup.assert_pure();
+            real.assert_asks(&["PROMPT", "AGENTS-RULE"]);
+            assert_eq!(session.notes(), ["warmup purified"]);
+            assert_has!(session.stored(), named);
+            let log = world.scratch.log(&session.id);
+            assert_has!(world.scratch.pristine(&["verify", log.to_str().unwrap()]).expect(0).stdout, named);
+            session.reopen("pristine");
+        }
+        let [warning] = &world.warnings()[..] else { panic!("not one warning: {:?}", world.warnings()) };
+        assert_has!(warning, "the pure request was sent in its place");
+    }
+
+    fn a_plugin_that_adds_to_every_request_gets_no_warmup_sent(dsh: Dsh) {
+        let world = World::shared(dsh);
+        let session = world.session("pristine");
+        session.meddle("injectAtTheWire");
+        let [real] = &session.ask("PROMPT")[..] else { panic!("not one request") };
+        real.assert_asks(&["PROMPT", "INTRUDER"]);
+        assert!(!real.wire().contains(WARMUP));
+        assert_eq!(session.notes(), ["warmup failed"]);
     }
 
     fn a_complete_prompt_waits_too(dsh: Dsh) {
         let world = World::shared(dsh);
         let session = world.session("pristine");
-        session.call("meddle", json!({"how": "completePrompt"}));
+        session.meddle("completePrompt");
         let requests = session.ask("PROMPT");
         requests[0].assert_pure();
-        assert_eq!(requests[1].system(), "WHOLE-PROMPT");
+        // Newer hosts keep the earlier prompt in the history, and say that it is replaced.
+        assert!(requests[1].system().ends_with("WHOLE-PROMPT"));
+        assert_eq!(requests[1].system() == "WHOLE-PROMPT", dsh != Dsh::Imitation);
+        assert_eq!(session.notes(), [""; 0]);
 
         let skipped = world.session(&world.variant(&[(r#"["*"]"#, "[other]")]));
-        skipped.call("meddle", json!({"how": "completePrompt"}));
+        skipped.meddle("completePrompt");
         assert_eq!(skipped.ask("PROMPT")[0].system(), "WHOLE-PROMPT");
     }
 
@@ -53,7 +99,7 @@ on_hosts!(
         let tries = std::sync::Mutex::new(vec![Reply { dropped: true, ..Reply::text("half") }, Reply::status(429)]);
         world.model.script(move |_| tries.lock().unwrap().pop());
         let session = world.session("pristine");
-        session.call("meddle", json!({"how": "inject"}));
+        session.meddle("inject");
         let requests = session.ask("PROMPT");
         let (real, tries) = requests.split_last().unwrap();
         assert!(tries.len() >= 2);
@@ -64,16 +110,20 @@ on_hosts!(
 
     fn no_tool_runs_even_if_the_model_calls_one(dsh: Dsh) {
         let world = World::shared(dsh);
-        for text in ["", "Writing it now."] {
+        for text in ["", "\n\n", "Writing it now."] {
             let target = world.scratch.project.join("uninvited");
-            let call =
-                Reply { text: text.into(), ..Reply::call("write", json!({"file_path": target, "content": "x"})) };
+            let call = Reply {
+                text: text.into(),
+                reasoning: "THOUGHT".into(),
+                ..Reply::call("write", json!({"file_path": target, "content": "x"}))
+            };
             world.model.script(move |request| request.is_warmup().then(|| call.clone()));
             let session = world.session("pristine");
             let [_, real] = &session.ask("PROMPT")[..] else { panic!("not two requests") };
             assert!(!target.exists() && session.events("tool/call").is_empty());
             real.assert_asks(&["PROMPT"]);
-            assert!(!real.said().contains(WARMUP));
+            let is_answered = !text.trim().is_empty();
+            assert_eq!((real.wire().contains(WARMUP), real.wire().contains("THOUGHT")), (is_answered, is_answered));
             session.reopen("pristine");
         }
     }
@@ -82,6 +132,8 @@ on_hosts!(
         let world = World::shared(dsh);
         let preset = world.variant(&[(WARMUP, r#"你好: {{model}} # \"x\""#)]);
         assert_eq!(world.session(&preset).ask("PROMPT")[0].said(), r#"你好: {{model}} # "x""#);
+        let half_a_pair = world.variant(&[(&format!("\"{WARMUP}\""), r#"!!js "'a' + String.fromCharCode(0xd800)""#)]);
+        assert_eq!(world.session(&half_a_pair).ask("PROMPT")[0].said(), "a\u{fffd}");
     }
 
     fn the_warmup_is_labelled_and_is_not_the_users(dsh: Dsh) {
@@ -91,7 +143,7 @@ on_hosts!(
         let source = &session.events("user/message")[0]["source"];
         assert_has!(source["kind"].as_str().unwrap(), "plugin");
         assert_has!(source["summary"].as_str().unwrap(), "Pristine warmup");
-        assert_eq!(session.events("turn/end").len(), 2);
+        assert_eq!(session.endings(), ["completed"]);
         let title = wait_for("a title", || session.events("session/title").into_iter().next());
         assert_has!(title["title"].as_str().unwrap(), "PROMPT");
         // The 0.1 wheels lack the package that asks the model for a title.
@@ -117,7 +169,7 @@ on_hosts!(
         let scratch = Scratch::installed();
         scratch.write("home/settings.yaml", "agent-presets:\n  default: pristine\n");
         let mut world = World::new(dsh, scratch);
-        if dsh == Dsh::V021 {
+        if dsh >= Dsh::V021 {
             world.patch.push(json!({"id": "agent-preset-registry", "config": {"default": "pristine"}}));
         }
         world.start();

@@ -68,12 +68,15 @@ on_hosts!(
         assert_eq!(session.requests().len(), 2, "compaction must ask the model");
     }
 
-    fn only_a_whole_reply_without_tool_calls_is_kept(dsh: Dsh) {
+    fn only_a_whole_reply_with_text_and_without_tool_calls_is_kept(dsh: Dsh) {
         let world = World::shared(dsh);
         let preset = reusing(&world);
         let call = Reply { text: "x".into(), ..Reply::call("bash", json!({"command": "true"})) };
-        script_warmups(&world, vec![Reply::status(400), call, Reply { truncated: true, ..Reply::text("x") }]);
-        for expected in [1, 2, 3, 4, 4] {
+        script_warmups(
+            &world,
+            vec![Reply::status(400), call, Reply { truncated: true, ..Reply::text("x") }, Reply::text(" ")],
+        );
+        for expected in [1, 2, 3, 4, 5, 5] {
             world.session(&preset).ask("PROMPT");
             assert_eq!(warmups(&world), expected);
         }

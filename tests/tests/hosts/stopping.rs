@@ -4,18 +4,19 @@ use super::*;
 
 /// The next message runs as one request that holds the earlier prompt, and nothing says that tools are closed.
 #[track_caller]
-fn assert_is_history(session: &Session) {
+pub(crate) fn assert_is_history(session: &Session) {
     assert_eq!(session.run("queued"), json!([]));
     let before = session.idle().len();
     let requests = session.ask("NEXT");
     assert_eq!(requests.len(), before + 1);
     let real = requests.last().unwrap();
-    real.assert_asks(&["CONTEXT", "PROMPT", "NEXT", "AGENTS-RULE"]);
+    real.assert_asks(&["CONTEXT", "PROMPT", "NEXT"]);
+    real.assert_asks(&["AGENTS-RULE"]);
     assert!(!real.said().contains(WARMUP));
     session.reopen("pristine");
 }
 
-fn start(world: &World) -> String {
+pub(crate) fn start(world: &World) -> String {
     let session = world.session("pristine");
     session.send("inject", "CONTEXT");
     session.send("followup", "PROMPT");
@@ -37,6 +38,7 @@ on_hosts!(
             session.call("stop", json!({"keepInbox": keep_inbox}));
             assert_eq!(session.idle().len(), 1);
             wait_for("a title", || session.events("session/title").pop());
+            assert_eq!((session.last_text().as_str(), session.events("assistant/message").len()), ("", 0));
             assert_is_history(&session);
         }
     }
@@ -46,9 +48,12 @@ on_hosts!(
         let session = world.session("pristine");
         session.call("sendAndStop", json!({"text": "PROMPT"}));
         assert!(session.idle().is_empty());
-        let [warmup, real] = &session.ask("NEXT")[..] else { panic!("not two requests") };
-        warmup.assert_pure();
-        real.assert_asks(&["PROMPT", "NEXT"]);
+        let requests = session.ask("NEXT");
+        requests[0].assert_pure();
+        // Newer hosts put the prompt back themselves, for a turn of its own.
+        assert_eq!(requests.len(), if dsh == Dsh::Imitation { 3 } else { 2 });
+        requests[1].assert_asks(&["PROMPT"]);
+        requests.last().unwrap().assert_asks(&["NEXT"]);
         session.reopen("pristine");
     }
 
@@ -70,26 +75,28 @@ on_hosts!(
         let mut world = World::boot(dsh, Scratch::installed());
         for signal in ["TERM", "INT", "KILL"] {
             let gate = world.model.hold_warmups();
-            let (id, withdrawn) = (start(&world), start(&world));
+            let id = start(&world);
+            let redacted = world.session("pristine");
+            redacted.meddle("filter");
+            redacted.send("followup", "My SECRET");
+            let redacted = redacted.id;
             gate.reached(2);
-            world.attach(&withdrawn).call("remove", json!({"text": "PROMPT"}));
-            world.attach(&withdrawn).run("flush");
             world.restart(signal);
             assert_is_history(&world.resume(&id, "pristine"));
-            assert!(!world.resume(&withdrawn, "pristine").ask("NEXT")[1].wire().contains("PROMPT"), "{signal}");
+            let real = world.resume(&redacted, "pristine").ask("NEXT").remove(1);
+            real.assert_asks(&["My REDACTED", "NEXT"]);
+            assert!(!real.wire().contains("SECRET"), "{signal}");
         }
     }
 
-    fn a_branch_from_the_warmup_does_not_run_the_parents_prompt(dsh: Dsh) {
+    fn a_fork_of_a_stopped_session_has_the_prompt(dsh: Dsh) {
         let world = World::shared(dsh);
+        let gate = world.model.hold_warmups();
         let parent = world.attach(&start(&world));
+        gate.reached(1);
+        parent.run("stop");
         parent.idle();
-        let branch = world.attach(parent.run("branch").as_str().unwrap());
-        branch.send("inject", "OWN-CONTEXT");
-        branch.reopen("pristine");
-        let [real] = &branch.ask("OWN-TASK")[..] else { panic!("not one request") };
-        real.assert_asks(&["OWN-TASK"]);
-        assert!(!real.wire().contains("PROMPT"));
-        branch.reopen("pristine");
+        assert_eq!(parent.endings(), ["aborted"]);
+        assert_is_history(&world.attach(parent.run("branch").as_str().unwrap()));
     }
 );
