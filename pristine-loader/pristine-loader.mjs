@@ -60,7 +60,8 @@ function compile(path) {
   try {
     return new WebAssembly.Module(readFileSync(path))
   } catch (error) {
-    throw new Error(`${path} cannot be loaded (${error}). Run \`pristine install --upgrade\`, and restart dsh`)
+    const fix = 'Install the latest Pristine again (with the command: `pristine install --upgrade`), and restart dsh'
+    throw new Error(`${path} cannot be loaded (${error}). ${fix}`)
   }
 }
 
@@ -197,14 +198,6 @@ export function declarationOf(ctx, id) {
  */
 export function profileEntries(ctx) {
   return [...ctx.get('loader').entries?.() ?? []]
-}
-
-/**
- * The ids of the rows in the calling plugin's preset.
- * @param {Host} ctx
- */
-export function rowIds(ctx) {
-  return Object.keys(ctx.fiber.entry?.parent?.tree?.store ?? {})
 }
 
 /**

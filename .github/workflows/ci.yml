@@ -18,6 +18,9 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v7
+        with:
+          # Some tests run the preset of an earlier release.
+          fetch-depth: 0
       - uses: mamba-org/setup-micromamba@v3
       - run: apt-get update -qq && apt-get install -y -qq python3-pip
       - run: rustup component add clippy rustfmt

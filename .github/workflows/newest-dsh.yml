@@ -30,11 +30,15 @@ jobs:
       PRISTINE_NEWEST_DSH: /opt/dsh/node_modules/.bin
     steps:
       - uses: actions/checkout@v7
+        with:
+          # Some tests run the preset of an earlier release.
+          fetch-depth: 0
       - uses: mamba-org/setup-micromamba@v3
       - uses: actions/setup-node@v7
         with:
           node-version: 24
       - run: apt-get update -qq && apt-get install -y -qq bubblewrap python3-pip
+      - run: git config --global --add safe.directory "$PWD"
       - name: Install dsh
         run: |
           mkdir /opt/dsh

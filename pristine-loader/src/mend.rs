@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::plan::{CATALOG_SWAP, members_mut};
+use crate::plan::{CATALOG_SWAP, REINSTALL, members_mut};
 
 /// A preset that does not mount.
 #[derive(Debug, Deserialize)]
@@ -38,7 +38,7 @@ pub(crate) fn mend(Failure { mut rows, report, standard }: Failure) -> Option<Me
     for (row, reason) in failed {
         let name = row["name"].as_str().unwrap_or_default();
         let is_ours = row["detached"] == true;
-        let fix = if is_ours { "Run `pristine install --upgrade`" } else { "Correct its row in agent.cordis.yml" };
+        let fix = if is_ours { REINSTALL } else { "Correct its row in agent.cordis.yml" };
         let mut outcome = "it is left out";
         if is_ours && name.ends_with(CATALOG_SWAP) {
             outcome = "sessions get Standard's tools and prompt";

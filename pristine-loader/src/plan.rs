@@ -9,6 +9,9 @@ pub(crate) const CATALOG_SWAP: &str = "catalog-swap.mjs";
 const WARMUP: &str = "warmup-bootstrap.mjs";
 const WINDOWS_SHELL: &str = "windows-shell.mjs";
 
+/// Advice that holds however Pristine was installed.
+pub(crate) const REINSTALL: &str = "Install the latest Pristine again (with the command: `pristine install --upgrade`)";
+
 /// What the JavaScript has read.
 #[derive(Debug, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -114,7 +117,7 @@ fn read_rows(file: &Input, warnings: &mut Vec<String>) -> Option<Vec<Value>> {
         ),
         Err(error) => format!(
             "using the default settings, because {path} cannot be read ({error}). \
-             If it is missing, `pristine install --upgrade` writes it"
+             {REINSTALL}, and restart dsh"
         ),
     };
     warnings.push(warning);

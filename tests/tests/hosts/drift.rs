@@ -188,29 +188,33 @@ fn a_host_that_reads_folders_parses_for_a_broken_loader() {
     world.assert_works();
 }
 
-/// The host itself needs these members, so it cannot lose them. Our copies of the loader and the registration ask for
-/// each under another name instead, which finds nothing.
+/// The host itself needs these members, so it cannot lose them. Our installed files ask for each under another
+/// name instead, which finds nothing.
 #[test]
 fn the_prompt_has_its_tools_without_any_one_internal() {
     let (mut world, id) = with_old_session(Dsh::Imitation);
     for (member, stays_whole) in [
         ("fiber.entry", true),
-        (".parent", true),
+        ("entry?.parent", true),
         (".store", true),
         ("]?.fiber", true),
         ("fiber.inject", true),
         ("tree.import", true),
         (".detached", true),
-        (".entries", true),
+        ("('loader').entries", true),
         ("('loader').await", true),
         (".logger", true),
         (".readDocument", true),
         ("document?.content", true),
         ("agentPresets.resolve", true),
+        (".getSectionOrder", true),
+        (".layers", true),
         (".builtins", false),
     ] {
         let mut files = Vec::new();
-        for file in ["pristine-loader.mjs", "register-preset.mjs", "register.mjs"] {
+        for file in
+            ["pristine-loader.mjs", "register-preset.mjs", "register.mjs", "catalog-swap.mjs", "pristine-shell.mjs"]
+        {
             let text = installed_text(&world, file);
             if text.contains(member) {
                 files.push((file, Some(text.replace(member, &format!("{member}Gone")).into_bytes())));
