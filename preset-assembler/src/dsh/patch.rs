@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde_json::Value;
-use url::Url;
 
 use super::home::{Home, PATCH, PRESETS};
 use crate::disk::{self, Rewrite};
@@ -36,8 +35,7 @@ pub(crate) struct Patch {
 struct Row {
     id: &'static str,
     purpose: &'static str,
-    /// The module that it loads, and that module's path from the patch.
-    module: PathBuf,
+    /// The path from the patch to the module that it loads.
     name: String,
     /// When it is disabled. Older hosts do not boot with a row whose module they cannot find.
     condition: String,
@@ -51,7 +49,7 @@ impl Patch {
         // Hosts before 0.1.2 leave the name as it is and would look for it in the profile. They need no registration.
         let is_unresolved = format!("ctx[Symbol.for('cordis.entry')]?.options?.name === '{name}'");
         let condition = format!("{IS_MISSING}(dshHomePath('{module}')) || {is_unresolved}");
-        let wanted = Row { id: ID, purpose: "The Pristine preset", module: home.path().join(module), name, condition };
+        let wanted = Row { id: ID, purpose: "The Pristine preset", name, condition };
         Ok(Self { list: List::read(&home.patch())?, path: home.patch(), wanted })
     }
 
@@ -61,7 +59,6 @@ impl Patch {
         let wanted = Row {
             id: WARMUP_ID,
             purpose: "Pristine's warmup",
-            module: home.path().join(&module),
             name: format!("../../{module}"),
             condition: format!("{IS_MISSING}(dshHomePath('{module}'))"),
         };
@@ -86,24 +83,6 @@ impl Patch {
 
     pub(crate) fn has_row(&self) -> bool {
         !self.rows().is_empty()
-    }
-
-    /// The module that each of our rows names.
-    pub(crate) fn registered(&self) -> Vec<String> {
-        self.rows().iter().map(|row| row["name"].as_str().unwrap_or_default().into()).collect()
-    }
-
-    /// Whether it has our row once, as this version writes it, in an encoding that the host reads.
-    pub(crate) fn is_current(&self) -> bool {
-        matches!(self.with_row(), Ok(None))
-    }
-
-    /// Like `is_current`, but also true of a row that names this home's module by its URL, as 0.1.1 did.
-    pub(crate) fn loads_this_home(&self) -> bool {
-        let [name] = &self.registered()[..] else { return false };
-        let named = Url::parse(name).ok().and_then(|url| url.to_file_path().ok()?.canonicalize().ok());
-        let is_this_module = named.is_some() && named == self.wanted.module.canonicalize().ok();
-        (*name == self.wanted.name || is_this_module) && disk::is_utf8(&self.path)
     }
 
     /// Whether the user has set `disabled: true` on our row.
