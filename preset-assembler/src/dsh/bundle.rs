@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
+use tracing::warn;
 
 use super::home::Home;
 use crate::advice::shell_word;
@@ -27,6 +28,10 @@ impl Bundle {
 
     fn in_profile(profile: &Path) -> Option<Self> {
         let package = package_json(profile);
+        let path = profile.join("package.json");
+        if package.is_null() && path.exists() {
+            warn!("{} is not valid JSON, so any bundle in that profile goes unseen; correct it", path.display());
+        }
         if !has_bundle(&package, PACKAGE) {
             return None;
         }

@@ -91,6 +91,11 @@ impl Contents {
     fn carry_settings(&mut self, old: &Old, file: &Emitted) -> Result<Source> {
         let path = old.folder.join(file.name);
         let upgraded = old.upgraded_settings(file)?;
+        if file.name == warmup_patch::NAME
+            && let Err(error) = List::read(&path)
+        {
+            self.remarks.push(format!("{} keeps its old script: {error:#}", file.name));
+        }
         if old.is_kept_elsewhere(&path) {
             if upgraded.is_some() {
                 self.rewrites.push(Rewrite { path, text: upgraded });

@@ -15,7 +15,7 @@ use serde_json::Value;
 use super::{BOM, List, flow};
 
 const LAYOUT: &str =
-    "cannot edit this layout safely; write the list with one `- ` line per row and end it with a line break";
+    "cannot edit this layout safely; write the list with one `- ` line per row, and end every line with LF or CRLF";
 
 impl List {
     /// Adds rows, given as a block list, at the end of the document.

@@ -135,4 +135,7 @@ fn an_active_bundle_is_named_with_the_command_that_removes_it() {
     assert_refused(&scratch, &["uninstall", "--yes"], remove);
     assert_has!(scratch.pristine(&["install"]).expect(0).stdout, remove);
     assert_has!(scratch.pristine(&["uninstall", "--yes"]).expect(0).stdout, remove);
+
+    scratch.write("home/profiles/work/package.json", "{,}");
+    assert_has!(scratch.pristine(&["uninstall", "--yes"]).expect(0).stderr, "package.json is not valid JSON");
 }

@@ -58,6 +58,14 @@ fn the_script_in_the_warmup_patch_is_upgraded_and_its_settings_stay() {
 }
 
 #[test]
+fn a_broken_warmup_patch_is_kept_and_named() {
+    let scratch = Scratch::installed_by_0_1_1();
+    scratch.write(WARMUP_PATCH, "- [");
+    assert_has!(scratch.pristine(&["install", "--upgrade"]).expect(0).stdout, "warmup.patch.yml keeps its old script");
+    assert_eq!(scratch.read(WARMUP_PATCH), "- [");
+}
+
+#[test]
 fn a_folder_copied_by_hand_is_registered_upgraded_and_removed() {
     let scratch = Scratch::default();
     scratch.unpack_0_1_1(scratch.preset());
