@@ -55,7 +55,7 @@ fn at_every_call(set_up: fn() -> Scratch, arguments: &[&str], fault: &str) {
             interrupted += 1;
             let now = live(&scratch);
             // Uninstall takes the whole folder away, and then brings the user's own files back.
-            let is_offline = arguments[0] == "uninstall" && now.is_empty();
+            let is_offline = arguments[0] == "uninstall" && now.keys().all(|path| new.contains_key(path));
             assert!(now == old || now == new || is_offline, "{call} {nth} left {:?}", now.keys());
             assert!(shims_in_backups(&scratch).iter().all(|shim| shim == "older"), "{call} {nth}: a backup is new");
             if ran.status == Some(1) && arguments[0] == "install" {
