@@ -1,7 +1,8 @@
 //! The command line.
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use crate::advice;
 use crate::commands::{add, build, compare, doctor, install, repair, uninstall, verify};
 
 /// Builds, installs and checks the Pristine preset for DeepSeek Harness (dsh).
@@ -14,6 +15,14 @@ pub(crate) struct Cli {
     /// Report each step on stderr
     #[arg(short, long, global = true)]
     pub(crate) verbose: bool,
+}
+
+impl Cli {
+    /// Reads the arguments, or exits with help that names the program as this user types it.
+    pub(crate) fn read() -> Self {
+        let matches = Self::command().bin_name(advice::program()).get_matches();
+        Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+    }
 }
 
 #[derive(Debug, Subcommand)]

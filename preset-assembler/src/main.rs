@@ -18,7 +18,7 @@ mod yaml;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 
 use crate::cli::{Cli, Command};
 use crate::commands::{add, build, compare, doctor, install, repair, uninstall, verify};
@@ -34,7 +34,7 @@ enum Answer {
 }
 
 fn main() -> ExitCode {
-    let Cli { command, verbose } = Cli::parse();
+    let Cli { command, verbose } = Cli::read();
     terminal::log_to_stderr(verbose);
     // A command that changes things has refused. One that judges has not found out.
     let on_error = match command {

@@ -79,5 +79,6 @@ fn advice_names_the_command_as_this_user_types_it() {
         let mut command = scratch.command(&program);
         command.env("PRISTINE_COMMAND", launcher).env("PATH", scratch.path(path));
         assert_has!(run(command.arg("install")).expect(0).stdout, format!("`{expected} doctor`"));
+        assert_has!(run(command.arg("--help")).expect(0).stdout, format!("Usage: {expected} install"));
     }
 }
