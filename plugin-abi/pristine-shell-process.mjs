@@ -46,10 +46,13 @@ export class BashProcess {
     })
     // A broken pipe means that bash is gone, which `done` reports.
     for (const stream of [stdin, stdout, stderr]) stream.on('error', () => {})
-    done.then((/** @type {Exit} */ { exitCode, signal }) => this.#exited({ exitCode, signal }), (/** @type {unknown} */ error) => {
-      this.errors += String(error)
-      this.#exited({ exitCode: null, signal: null })
-    })
+    done.then(
+      (/** @type {Exit} */ { exitCode, signal }) => this.#exited({ exitCode, signal }),
+      (/** @type {unknown} */ error) => {
+        this.errors += String(error)
+        this.#exited({ exitCode: null, signal: null })
+      },
+    )
   }
 
   get hasExited() {
@@ -94,7 +97,8 @@ export class BashProcess {
       this.#handle.stdin.destroy()
       this.#handle.terminate()
     }
-    await this.#handle.waitForExit()
+    // A program that runs as another user cannot be ended, and must not hold up the next command.
+    await this.#handle.waitForExit(AbortSignal.timeout(2 * GRACE_MS))
   }
 
   /** @param {string} text */

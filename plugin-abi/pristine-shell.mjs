@@ -89,5 +89,14 @@ export function providerPackages(ctx) {
 export function hostPackages(ctx) {
   /** @type {Host[]} */
   const entries = [...ctx.get('loader').entries?.() ?? []]
-  return entries.filter(entry => entry.fiber || !entry.disabled).map(entry => String(entry.options.name))
+  return entries.filter(isEnabled).map(entry => String(entry.options.name))
+}
+
+/** @param {Host} entry */
+function isEnabled(entry) {
+  try {
+    return entry.fiber !== undefined || !entry.disabled
+  } catch {
+    return false // The row's `!!js` condition throws, so the host cannot start it either.
+  }
 }

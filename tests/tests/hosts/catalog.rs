@@ -15,7 +15,7 @@ fn real(world: &World, preset: &str) -> Request {
 }
 
 /// Boots a host whose own Standard and Minimal have been edited, as a later release's might be.
-fn future_host(dsh: Dsh, edit: impl Fn(&str, String) -> String) -> World {
+pub(crate) fn future_host(dsh: Dsh, edit: impl Fn(&str, String) -> String) -> World {
     let mut world = World::new(dsh, Scratch::installed());
     let stock = World::shared(dsh);
     for preset in ["standard", "minimal"] {
@@ -71,7 +71,8 @@ on_hosts!(
             world.session(&world.variant(&[("systemPrompt: minimal", "systemPrompt: standard")])).ask("PROMPT");
         requests[0].assert_pure();
         // The guidance on Standard's one-shot bash leaves with that tool.
-        let (ours, standard) = (requests[1].system(), real(&world, "standard").system());
+        let ours = requests[1].system();
+        let standard = real(&world, "standard").system();
         let missing: Vec<_> = standard.split("\n\n").filter(|paragraph| !ours.contains(paragraph)).collect();
         assert!(matches!(missing[..], [paragraph] if paragraph.contains("bash")), "{missing:?}");
     }

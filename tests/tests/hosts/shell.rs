@@ -175,3 +175,13 @@ fn bash_follows_the_working_directory_and_keeps_its_state() {
     assert_has!(bash(&session, "echo $kept $PWD; cd deep"), format!("42 {}\n", folder.display()));
     assert_has!(bash(&session, "pwd"), format!("{}/deep\n", folder.display()));
 }
+
+#[test]
+fn a_command_that_times_out_gives_its_output_so_far_and_is_ended() {
+    let world = crate::catalog::future_host(Dsh::V021, |_, rows| rows.replace("timeoutMs: 300000", "timeoutMs: 5000"));
+    let session = world.session("pristine");
+    let result = bash(&session, &format!("echo so far; {}", sleeper(&session)));
+    assert!(result.contains("timed out") && result.contains("so far") && result.contains("reset"), "{result}");
+    assert_eq!(running(&session), 0);
+    assert!(bash(&session, "echo next").starts_with("next"));
+}
