@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use plugin_abi::{Plugin, rows};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::{COMPOSITION, PACKAGE, PLUGINS};
 use crate::dsh::home::Home;
@@ -33,14 +33,14 @@ pub(crate) struct Settings {
     /// The `config` that the plugin is given.
     pub(crate) config: Value,
     file: PathBuf,
-    /// The keys of `config` that come from a patch, and that patch.
+    /// The keys of `config` that come from a patch, and that patch. The last entry for a key counts.
     pub(crate) overridden: Vec<(String, PathBuf)>,
 }
 
 impl Settings {
     /// The file in which the value of a key is written. With no key, the settings file.
     pub(crate) fn source_of(&self, key: Option<&str>) -> &Path {
-        let overridden = self.overridden.iter().find(|(overridden, _)| Some(overridden.as_str()) == key);
+        let overridden = self.overridden.iter().rfind(|(overridden, _)| Some(overridden.as_str()) == key);
         overridden.map_or(&self.file, |(_, patch)| patch)
     }
 }
@@ -48,23 +48,22 @@ impl Settings {
 /// The settings of each of our plugins that the profile runs.
 pub(crate) fn in_force(home: &Home, profile: &Profile, loading: Loading) -> Result<Vec<Settings>> {
     let file = folder(home, profile, loading).join(COMPOSITION);
-    let rows = List::read(&file)?.map(|list| list.rows()).unwrap_or_default();
+    let mut rows = List::read(&file)?.map(|list| list.rows()).unwrap_or_default();
+    let registrations = if loading == Loading::Registration { registrations(profile).collect() } else { vec![] };
+    for registration in &registrations {
+        // The host prints these warnings when it registers the preset.
+        pristine_loader::apply_overrides(&mut rows, registration.value["config"].clone(), &mut Vec::new());
+    }
+
     let mut all = Vec::new();
     for plugin in PLUGINS {
-        let Some(row) = rows::find(&rows, &|row| row["id"] == plugin.id) else { continue };
         if loading == Loading::WarmupOnly && plugin.id != warmup_bootstrap::PLUGIN.id {
             continue;
         }
-        let mut settings = Settings { plugin, config: row["config"].clone(), file: file.clone(), overridden: vec![] };
-        if loading == Loading::Registration
-            && let Some((keys, patch)) = overrides(profile, plugin.id)
-        {
-            let mut config = settings.config.as_object().cloned().unwrap_or_default();
-            config.extend(keys.clone());
-            settings.config = config.into();
-            settings.overridden = keys.keys().map(|key| (key.clone(), patch.into())).collect();
+        if let Some(row) = rows::find(&rows, &|row| row["id"] == plugin.id) {
+            let overridden = overridden_keys(&registrations, plugin.id);
+            all.push(Settings { plugin, config: row["config"].clone(), file: file.clone(), overridden });
         }
-        all.push(settings);
     }
     Ok(all)
 }
@@ -83,10 +82,20 @@ pub(crate) fn folder(home: &Home, profile: &Profile, loading: Loading) -> PathBu
     found.unwrap_or_else(|| home.preset())
 }
 
-/// What the registration gives one plugin, and the patch that says so. The home's row outranks the bundle's.
-fn overrides<'a>(profile: &'a Profile, plugin: &str) -> Option<(&'a Map<String, Value>, &'a Path)> {
-    let home_row = profile.active_row(patch::ID).filter(|row| row.module().is_some_and(|module| module.exists()));
+/// The rows whose `config` overrides the settings file, in the order in which they apply.
+fn registrations(profile: &Profile) -> impl Iterator<Item = &Row> {
     let bundle_row = profile.row(BUNDLE_ROW).filter(|row| row.inserted_by.is_some());
-    let row = home_row.into_iter().chain(bundle_row).find(|row| row.value["config"].get(plugin).is_some())?;
-    Some((row.value["config"][plugin].as_object()?, row.source_of("config")?))
+    let home_row = profile.active_row(patch::ID).filter(|row| row.module().is_some_and(|module| module.exists()));
+    bundle_row.into_iter().chain(home_row)
+}
+
+/// The keys that those rows give one plugin, each with its patch.
+fn overridden_keys(registrations: &[&Row], plugin: &str) -> Vec<(String, PathBuf)> {
+    let mut overridden = Vec::new();
+    for row in registrations {
+        if let (Some(keys), Some(patch)) = (row.value["config"][plugin].as_object(), row.source_of("config")) {
+            overridden.extend(keys.keys().map(|key| (key.clone(), patch.into())));
+        }
+    }
+    overridden
 }

@@ -17,7 +17,10 @@ pub(super) fn check(install: &Install, session_works: bool) -> Vec<Check> {
     }
     let all = match in_force(install.home, install.profile, install.loading) {
         Ok(all) => all,
-        Err(error) => return vec![Check::failed(NAME, error.root_cause().to_string(), error.to_string())],
+        Err(error) => {
+            let cause = error.root_cause().to_string();
+            return vec![Check::failed(NAME, &cause, error.to_string()).covering(cause)];
+        }
     };
     if !disk::is_utf8(&file) {
         let detail = format!("{} is UTF-16, which dsh cannot read", file.display());

@@ -29,6 +29,8 @@ export function apply(ctx, { port, token }) {
 
   // Not awaited: the loader waits for `apply`, and this waits for the loader.
   booted(ctx).then(async () => {
+    // register.mjs may still be at work, since the boot does not wait for it.
+    await Promise.allSettled(Reflect.get(globalThis, Symbol.for('pristine.registrations')) ?? [])
     if (isUnloaded) return
     const plugin = await import(new URL('plugin.mjs', import.meta.url).href)
     write(socket, 'booted')

@@ -133,6 +133,23 @@ on_hosts!(
 );
 
 #[test]
+fn with_a_bundle_and_an_install_the_last_patch_to_set_a_key_is_named() {
+    let scratch = installed(Dsh::V021);
+    add_bundle(&scratch);
+    let from_profile = json!({"warmup-bootstrap": {"message": "FROM-PROFILE"}, "catalog-swap": {"without": []}});
+    add_rows(&scratch, WEB_PATCH, &[json!({"id": "pristine", "config": from_profile})]);
+    let from_home = json!({"warmup-bootstrap": {"reuse": true}, "catalog-swap": {"without": ["str-replace-editor"]}});
+    add_rows(&scratch, HOME_PATCH, &[json!({"id": "pristine-home", "config": from_home})]);
+
+    let report = doctor(Dsh::V021, &scratch, &["--json"]).expect(0).json();
+    assert_eq!(report["requests"][0]["messages"], json!(["FROM-PROFILE"]));
+    assert!(!report["requests"][1]["tools"].to_string().contains("str_replace_editor"));
+    for (setting, patch) in [(r#"message: "FROM-PROFILE""#, WEB_PATCH), (r#"["str-replace-editor"]"#, HOME_PATCH)] {
+        assert_has!(detail(&report, "settings"), format!("{setting} (set in {})", scratch.path(patch).display()));
+    }
+}
+
+#[test]
 fn profiles_that_serve_a_client_are_tried_on_their_own_model() {
     let scratch = Scratch::installed();
     scratch.pristine(&["install", "--profile", "sdk", "--profile", "sdk-minimal", "--profile", "acp"]).expect(0);

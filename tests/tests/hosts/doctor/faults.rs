@@ -38,6 +38,7 @@ fn each_broken_setting_is_named_once() {
         (("./warmup-bootstrap.mjs", "./warmup-bootstrap.mjs\n  disabled: true"), "request 1 is impure"),
         (WITHOUT_CATALOG, "did not reach the model with its tools"),
         (("base: standard", "base: absent"), "`base` absent is unusable"),
+        (("reuse: false", "reuse: [false"), "line "),
         (("reuse: false", "reuse: 42"), "`reuse` must be true or false, not 42"),
         (("reuse: false", "reuse: !!js 6 * 7"), "`reuse` must be true or false, not 42"),
     ] {
