@@ -47,6 +47,20 @@ impl Settings {
 
 /// The settings of each of our plugins that the profile runs.
 pub(crate) fn in_force(home: &Home, profile: &Profile, loading: Loading) -> Result<Vec<Settings>> {
+    // A warmup row that the user put in a patch takes the place of the settings file's.
+    if loading == Loading::WarmupOnly
+        && let Some(row) = profile.active_row(warmup_bootstrap::PLUGIN.id)
+        && let Some(patch) = row.source_of("config")
+    {
+        let config = row.value["config"].clone();
+        return Ok(vec![Settings {
+            plugin: &warmup_bootstrap::PLUGIN,
+            config,
+            file: patch.into(),
+            overridden: vec![],
+        }]);
+    }
+
     let file = folder(home, profile, loading).join(COMPOSITION);
     let mut rows = List::read(&file)?.map(|list| list.rows()).unwrap_or_default();
     let registrations = if loading == Loading::Registration { registrations(profile).collect() } else { vec![] };

@@ -29,7 +29,7 @@ pub(super) fn check(install: &Install) -> Check {
     let id = if install.loading == Loading::WarmupOnly { patch::WARMUP_ID } else { patch::ID };
     let rows = install.profile.rows().iter().filter(|row| row.inserted_by.is_some());
     let ours: Vec<&Row> = rows.clone().filter(|row| row.value["id"] == id).collect();
-    let by_hand = rows.filter(|_| install.loading != Loading::WarmupOnly).find(|row| defines_the_preset(row));
+    let by_hand = rows.clone().find(|row| install.loading != Loading::WarmupOnly && defines_the_preset(row));
 
     match (&ours[..], by_hand) {
         ([], None) => without_our_row(install),
@@ -63,6 +63,9 @@ fn unreadable(install: &Install, patch: &Path) -> Option<Check> {
 fn without_our_row(install: &Install) -> Check {
     let profile = install.profile;
     if install.loading == Loading::WarmupOnly {
+        if let Some(row) = profile.active_row(warmup_bootstrap::PLUGIN.id) {
+            return Check::ok(NAME, format!("your own {}", describe(row)));
+        }
         let detail = format!("the {} profile has no presets, and no row for Pristine's warmup", profile.name);
         return Check::failed(NAME, detail, install.install_advice());
     }

@@ -122,9 +122,10 @@ fn judge(install: &Install, session: &Session, log: &logs::Session) -> Check {
 
 /// A user may narrow the catalog on purpose. But the few tools that dsh gives every session do not make one.
 fn has_its_tools(install: &Install, session: &Session, log: &logs::Session) -> bool {
-    let Some(prompt) = log.requests.last() else { return false };
-    if install.loading == Loading::WarmupOnly {
-        return !prompt.tools.is_empty();
+    match (log.catalog, log.requests.last()) {
+        (Some(Catalog::Full), _) => true,
+        (Some(Catalog::Partial), _) if install.loading == Loading::WarmupOnly => true,
+        (Some(Catalog::Partial), Some(prompt)) => prompt.tools.iter().any(|tool| !session.host_tools.contains(tool)),
+        _ => false,
     }
-    log.catalog == Some(Catalog::Full) || prompt.tools.iter().any(|tool| !session.host_tools.contains(tool))
 }

@@ -12,17 +12,15 @@ const NAME: &str = "settings";
 
 pub(super) fn check(install: &Install, session_works: bool) -> Vec<Check> {
     let file = install.folder().join(COMPOSITION);
-    if !file.exists() {
-        return vec![];
-    }
     let all = match in_force(install.home, install.profile, install.loading) {
+        Ok(all) if all.is_empty() => return vec![],
         Ok(all) => all,
         Err(error) => {
             let cause = error.root_cause().to_string();
             return vec![Check::failed(NAME, &cause, error.to_string()).covering(cause)];
         }
     };
-    if !disk::is_utf8(&file) {
+    if file.exists() && !disk::is_utf8(&file) {
         let detail = format!("{} is UTF-16, which dsh cannot read", file.display());
         return vec![Check::failed(NAME, detail, format!("save it as UTF-8, or {}", install.upgrade_advice()))];
     }

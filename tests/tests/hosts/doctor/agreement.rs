@@ -33,17 +33,6 @@ const MCP_ROW: &str = "
         failOnStartupError: true
 ";
 
-/// A plugin that shows that it has loaded by adding a tool.
-fn plugin_with_tool(name: &str) -> String {
-    let tool = json!({"name": name, "description": "Mine.", "parameters": {"type": "object", "properties": {}}});
-    format!(
-        "export const inject = ['tools']
-        export function apply(ctx) {{
-          ctx.tools.register({{ ...{tool}, output: {{ schema: {{ type: 'null' }}, render: () => [] }}, execute: async () => null }})
-        }}"
-    )
-}
-
 /// Puts a build in the web profile, as `dsh plugin add` does.
 fn add_bundle(scratch: &Scratch) {
     let folder = scratch.path("home/profiles/web/node_modules/dsh-pristine");
@@ -152,6 +141,8 @@ fn with_a_bundle_and_an_install_the_last_patch_to_set_a_key_is_named() {
 #[test]
 fn profiles_that_serve_a_client_are_tried_on_their_own_model() {
     let scratch = Scratch::installed();
+    let manifest = json!({"dsh": {"profile": {"bundles": ["@deepseek-ai/dsh-sdk-minimal"]}}});
+    scratch.write("home/profiles/sdk-minimal/package.json", manifest.to_string());
     scratch.pristine(&["install", "--profile", "sdk", "--profile", "sdk-minimal", "--profile", "acp"]).expect(0);
     for profile in ["sdk", "sdk-minimal"] {
         assert_has!(doctor(Dsh::V021, &scratch, &["--profile", profile]).expect(0).stdout, "request 1 is pure");
@@ -160,6 +151,18 @@ fn profiles_that_serve_a_client_are_tried_on_their_own_model() {
     add_rows(&scratch, "home/profiles/acp/cordis.patch.yml", &[json!({"id": "acp", "config": route})]);
     scratch.set(r#"["*"]"#, "[other]");
     assert_has!(doctor(Dsh::V021, &scratch, &["--profile", "acp"]).expect(0).stdout, "its model `deepseek-v4-pro`");
+}
+
+#[test]
+fn a_warmup_row_written_by_hand_needs_no_install() {
+    let scratch = Scratch::default();
+    scratch.pristine(&["build", "--only", "warmup-bootstrap", "--out", "warmup"]).expect(0);
+    let module = file_url(scratch.project.join("warmup/warmup-bootstrap.mjs"));
+    let row = json!({"id": "warmup-bootstrap", "name": module, "config": {"message": "BY-HAND"}});
+    add_rows(&scratch, "home/profiles/headless/cordis.patch.yml", &[json!({"insert": [row]})]);
+    let report = doctor(Dsh::V021, &scratch, &["--json", "--profile", "headless"]).expect(0).json();
+    assert_eq!(report["requests"][0]["messages"], json!(["BY-HAND"]));
+    assert_eq!(detail(&report, "settings"), r#"message: "BY-HAND""#);
 }
 
 #[test]

@@ -17,6 +17,7 @@ on_hosts!(
 
     fn a_session_without_tools_is_not_healthy_whatever_its_model(dsh: Dsh) {
         let scratch = installed(dsh);
+        add_host_plugin(&scratch, &plugin_with_tool("for_every_preset"));
         for (from, to) in [WITHOUT_CATALOG, OTHER_MODELS] {
             scratch.set(from, to);
         }
@@ -66,12 +67,28 @@ fn a_build_that_serves_no_presets_is_not_blamed_on_pristine() {
 }
 
 #[test]
-fn a_plugins_notice_is_shown_and_is_no_fault() {
+fn a_replaced_shell_provider_is_a_notice() {
     let scratch = installed(Dsh::V021);
-    let plugin = "import { notify } from './pristine-loader.mjs'
-        export function apply(ctx) { notify(ctx, 'WORTH-KNOWING') }";
-    add_plugin(&scratch, plugin);
+    add_rows(&scratch, WEB_PATCH, &[json!({"id": "bash-sandbox", "disabled": true})]);
+    add_host_plugin(
+        &scratch,
+        "export const apply = ctx => void ctx.provide('shell', { sandboxMode: 'workspace-write' })",
+    );
     let report = doctor(Dsh::V021, &scratch, &["--json"]).expect(0).json();
-    assert_has!(detail(&report, "plugins"), "WORTH-KNOWING");
+    assert_has!(detail(&report, "plugins"), "keeping the base's bash");
     assert_eq!(check(&report, "plugins")["notice"], true);
+}
+
+#[test]
+fn a_host_on_which_request_1_had_to_be_made_pure_is_called_newer() {
+    let scratch = installed(Dsh::Imitation);
+    let meddlers = World::module("meddlers.mjs");
+    let plugin = format!(
+        "import {{ meddlers }} from '{meddlers}'
+        export function apply(ctx) {{ ctx.on('agent/created', ({{ agent }}) => meddlers.withoutOurAssemble(ctx, agent)) }}"
+    );
+    add_host_plugin(&scratch, &plugin);
+    let report = doctor(Dsh::Imitation, &scratch, &["--json"]).expect(0).json();
+    assert_has!(detail(&report, "host"), "this dsh is newer than Pristine");
+    assert_eq!(report["requests"][0], json!({"system": MINIMAL, "messages": [WARMUP], "tools": []}));
 }

@@ -35,6 +35,23 @@ fn add_plugin(scratch: &Scratch, code: &str) {
     scratch.write(&settings, scratch.read(&settings) + "- {id: mine, name: ./mine.mjs}\n");
 }
 
+/// Adds a plugin of the user's to the whole web profile.
+fn add_host_plugin(scratch: &Scratch, code: &str) {
+    scratch.write("home/mine.mjs", code);
+    add_rows(scratch, WEB_PATCH, &[json!({"insert": [{"id": "mine", "name": "../../mine.mjs"}]})]);
+}
+
+/// A plugin that shows that it has loaded by adding a tool.
+fn plugin_with_tool(name: &str) -> String {
+    let tool = json!({"name": name, "description": "Mine.", "parameters": {"type": "object", "properties": {}}});
+    format!(
+        "export const inject = ['tools']
+        export function apply(ctx) {{
+          ctx.tools.register({{ ...{tool}, output: {{ schema: {{ type: 'null' }}, render: () => [] }}, execute: async () => null }})
+        }}"
+    )
+}
+
 /// `pristine doctor`, with a temporary folder of its own.
 fn command(dsh: Dsh, scratch: &Scratch) -> Command {
     fs::create_dir_all(scratch.path("tmp")).unwrap();
