@@ -100,22 +100,21 @@ fn rule_exempt(session: &mut Session, exemption: Exemption, first: FirstStep) {
     session.requests.push(first.request.into());
 }
 
-fn rule_on_warmup(session: &mut Session, first: FirstStep, second: Option<LoggedRequest>) {
-    let text_of = |wanted: Note| first.notes.iter().find(|(note, _)| *note == wanted).map(|(_, text)| text.clone());
-    session.purified = text_of(Note::Purified);
-    let sent = if session.purified.is_some() { first.request.purified() } else { first.request };
-    if !sent.impurities().is_empty() {
-        return rule_impure(session, sent, None);
+fn rule_on_warmup(session: &mut Session, mut first: FirstStep, second: Option<LoggedRequest>) {
+    if !first.was_sent_pure() {
+        return rule_impure(session, first.request, None);
     }
+    first.request.purify();
+    session.purified = first.note(Note::Purified).map(Into::into);
     session.verdict = Verdict::Pure;
     session.warmup = Some(Warmup {
         input_tokens: first.tokens.input,
         output_tokens: first.tokens.output,
         milliseconds: first.milliseconds,
-        reused: text_of(Note::Reused).is_some(),
-        failed: text_of(Note::Failed).is_some(),
+        reused: first.note(Note::Reused).is_some(),
+        failed: first.note(Note::Failed).is_some(),
     });
-    session.requests.push(sent.into());
+    session.requests.push(first.request.into());
     if let Some(second) = second {
         note_tools(session, &second);
         session.requests.push(second.into());

@@ -1,4 +1,5 @@
-//! Collects how a session opened, reading its log no further than the second request.
+//! Collects how a session opened, reading its log no further than the second request or the model's first reply,
+//! whichever comes later. Until the model has replied, a session may warm up again, and then that warmup counts.
 //!
 //! It goes by steps and ignores turns, because the warmup is a step of the user's turn in some logs and a turn of its
 //! own in others (those of Pristine 0.1).
@@ -26,6 +27,7 @@ pub(super) struct Opening {
     pub(super) first: Option<FirstStep>,
     /// Read only after a warmup.
     pub(super) second: Option<LoggedRequest>,
+    model_has_replied: bool,
 }
 
 /// The step that made the session's first request.
@@ -38,7 +40,7 @@ pub(super) struct FirstStep {
     pub(super) tokens: Tokens,
     pub(super) milliseconds: Option<u64>,
     /// Our notes on it, each with its text.
-    pub(super) notes: Vec<(Note, String)>,
+    notes: Vec<(Note, String)>,
     has_ended: bool,
 }
 
@@ -63,7 +65,29 @@ impl Opening {
 
     fn is_complete(&self) -> bool {
         let Some(first) = &self.first else { return false };
-        self.second.is_some() || first.is_inherited || !first.request.messages.has_warmup()
+        if first.is_inherited || !first.request.messages.has_warmup() {
+            return true;
+        }
+        self.second.is_some() && self.model_has_replied
+    }
+}
+
+impl FirstStep {
+    pub(super) fn note(&self, wanted: Note) -> Option<&str> {
+        self.notes.iter().find(|(note, _)| *note == wanted).map(|(_, text)| text.as_str())
+    }
+
+    pub(super) fn was_sent_pure(&self) -> bool {
+        self.note(Note::Purified).is_some() || self.request.impurities().is_empty()
+    }
+
+    /// Forgets a warmup that got no reply, so that the next one is collected in its place.
+    fn start_again(&mut self) {
+        self.request.purify();
+        self.notes.clear();
+        self.tokens = Tokens::default();
+        self.milliseconds = None;
+        self.has_ended = false;
     }
 }
 
@@ -105,6 +129,8 @@ impl Collector<'_> {
         self.opening.has_message_of_ours |= message.is_ours();
         let Some(note) = message.note() else { return };
         match &mut self.opening.first {
+            // This one is about the request of a later step.
+            Some(first) if first.has_ended && note == Note::Purified => {}
             Some(first) => first.notes.push((note, excerpt(&message.text(), 400))),
             None => self.opening.note_before = Some(note),
         }
@@ -127,6 +153,15 @@ impl Collector<'_> {
         if message.lacks_id() {
             self.opening.message_without_id = Some(excerpt(&message.text(), 30));
         }
+        if let Some(first) = &mut self.opening.first
+            && first.has_ended
+            && message.is_warmup()
+            && !self.opening.model_has_replied
+            && first.was_sent_pure()
+        {
+            first.start_again();
+            self.opening.second = None;
+        }
         self.step_has_message = true;
         self.messages.push(message);
     }
@@ -136,7 +171,10 @@ impl Collector<'_> {
             self.prompt.replace(system.0);
         }
         self.tools = header.tools.into_iter().map(|tool| tool.name).collect();
-        if self.opening.first.is_some() {
+        if let Some(first) = &mut self.opening.first {
+            if !first.has_ended {
+                first.model = header.config.model;
+            }
             return self.add_later_request();
         }
         self.opening.first = Some(FirstStep {
@@ -153,6 +191,8 @@ impl Collector<'_> {
     /// A request with the same header as the one before it logs none, so its reply is the only sign of it.
     fn add_reply(&mut self, reply: &Reply) {
         let Some(first) = &mut self.opening.first else { return };
+        // A warmup that fails is logged as a reply without content.
+        self.opening.model_has_replied |= !reply.message.content.is_empty();
         if !first.has_ended {
             first.tokens = reply.tokens();
         }
@@ -167,7 +207,7 @@ impl Collector<'_> {
         let request = self.request();
         let Some(first) = &mut self.opening.first else { return };
         if first.has_ended {
-            self.opening.second = Some(request);
+            self.opening.second.get_or_insert(request);
         } else if first.request.impurities().is_empty() {
             first.request = request;
         }

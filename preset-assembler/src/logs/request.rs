@@ -83,11 +83,12 @@ impl LoggedRequest {
         found
     }
 
-    /// What the warmup plugin sends in place of this request when it is impure.
-    pub(super) fn purified(mut self) -> Self {
+    /// Makes it what the warmup plugin sends in place of an impure request.
+    pub(super) fn purify(&mut self) {
+        self.system = SYSTEM_PROMPT.into();
+        self.tools.clear();
         self.messages.kept.retain(|message| message.is_warmup);
         self.messages.count = self.messages.kept.len();
-        Self { system: SYSTEM_PROMPT.into(), tools: Vec::new(), messages: self.messages }
     }
 }
 

@@ -13,7 +13,7 @@ pub(crate) const LOG: &str = r#"{"type":"session","version":0,"id":"a","parentSe
 {"type":"step/start","seq":0,"time":5,"data":{"turn":1}}
 {"type":"user/message","seq":1,"data":{"id":"m","content":[{"type":"text","text":"hi \ud83d"}],"source":{"kind":"plugin","plugin":"pristine-warmup"}}}
 {"data":{"header":{"system":"You are a helpful software engineer assistant."}},"type":"request/header","seq":2}
-{"type":"assistant/message","seq":3,"data":{"usage":{"inputTokens":3,"cacheReadTokens":4,"outputTokens":2}}}
+{"type":"assistant/message","seq":3,"data":{"message":{"content":[{"type":"text"}]},"usage":{"inputTokens":3,"cacheReadTokens":4,"outputTokens":2}}}
 {"type":"step/end","seq":4,"time":25,"data":{}}
 {"type":"turn/end","seq":5,"time":90,"data":{}}
 {"type":"request/header","seq":6,"data":{"header":{"tools":[{"name":"bash"}]}}}
@@ -146,6 +146,20 @@ fn a_purified_request_is_pure_and_only_with_its_note() {
     events.remove(4);
     let session = judged(log_of(&events).as_bytes());
     assert_eq!((session.verdict, session.reasons.len()), (Verdict::Impure, 3));
+}
+
+#[test]
+fn a_later_warmup_takes_the_place_of_an_unanswered_one_unless_that_was_impure() {
+    let minimal = system(&[SYSTEM_PROMPT], json!({"kind": "system-prompt"}));
+    let again = [prompt(), warmup(), note(Note::Purified, "Removed."), reply("deepseek", ""), mark("step/end")];
+    let verdict = |first_tools: &[&str], again: &[Value]| {
+        let stopped = [minimal.clone(), warmup(), header(first_tools), mark("step/end")];
+        let session = judged(log_of(&[&stopped, again, &[header(&["bash"])]].concat()).as_bytes());
+        (session.verdict, session.tools_after)
+    };
+    assert_eq!(verdict(&[], &again), (Verdict::Pure, Some(1)));
+    assert_eq!(verdict(&["bash"], &again).0, Verdict::Impure);
+    assert_eq!(verdict(&[], &[&again[..2], &again[3..]].concat()).0, Verdict::Impure);
 }
 
 #[test]

@@ -34,7 +34,7 @@ on_hosts!(
         assert!(pure["warmup"]["milliseconds"].is_u64() && pure["catalog"] == "full");
 
         let reasons = verified(&answered(&world, "standard"), 1)["reasons"].to_string();
-        for intruder in ["tools: ask_user_question, bash", "system prompt: ", "PROMPT"] {
+        for intruder in ["tools: ", "ask_user_question, bash", "system prompt: ", "PROMPT"] {
             assert_has!(reasons, intruder);
         }
         let other_message = world.variant(&[(WARMUP, "Hello."), ("reuse: false", "reuse: true")]);
@@ -56,10 +56,44 @@ on_hosts!(
         assert_eq!(verified(&blank, 0)["toolsAfter"], Value::Null);
         blank.run("stop");
         blank.idle();
+        gate.open();
         blank.ask("NEXT");
         assert_eq!(verified(&blank, 0)["toolsAfter"], pure["toolsAfter"]);
         world.model.script(|request| request.is_warmup().then(|| Reply::status(400)));
         assert_eq!(verified(&answered(&world, "pristine"), 0)["warmup"]["failed"], true);
+    }
+
+    fn the_cost_is_the_warmups_alone_whatever_follows_it(dsh: Dsh) {
+        let world = World::shared(dsh);
+        world.model.script(|request| (!request.is_warmup()).then(|| Reply::status(400)));
+        let session = answered(&world, "pristine");
+        let report = verified(&session, 0);
+        assert_eq!((&report["catalog"], &report["warmup"]["outputTokens"]), (&json!("full"), &json!(7)));
+
+        let events = session.run("events");
+        let time = |kind: &str| {
+            events.as_array().unwrap().iter().find(|event| event["type"] == kind).unwrap()["time"].as_u64().unwrap()
+        };
+        assert_eq!(report["warmup"]["milliseconds"], time("step/end") - time("step/start"));
+    }
+
+    fn a_session_whose_first_try_sent_nothing_is_judged_by_what_it_sent_later(dsh: Dsh) {
+        let world = World::shared(dsh);
+        for fault in ["no route", "no adapter", "throwOnce"] {
+            let session = match fault {
+                "no route" => world.session_on("pristine", json!({"provider": "", "model": ""})),
+                "no adapter" => world.session_on("pristine", json!({"provider": "nobody"})),
+                _ => world.session("pristine"),
+            };
+            if fault == "throwOnce" {
+                session.meddle(fault);
+            }
+            assert!(session.ask("FIRST-TRY").is_empty());
+            session.call("meddle", json!({"how": "route", "model": "deepseek-v4-pro"}));
+            session.ask("PROMPT")[0].assert_pure();
+            let report = verified(&session, 0);
+            assert_eq!((&report["catalog"], &report["warmup"]["outputTokens"]), (&json!("full"), &json!(7)), "{fault}");
+        }
     }
 
     fn a_session_without_a_warmup_is_faulty_if_it_has_no_tools(dsh: Dsh) {
