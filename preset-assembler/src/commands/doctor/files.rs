@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Check, Install};
 use crate::preset::{self, COMPOSITION, PACKAGE, VERSION};
+use crate::terminal::excerpt;
 use crate::{advice, disk};
 
 const NAME: &str = "files";
@@ -26,7 +27,7 @@ pub(super) fn check(install: &Install, session_works: bool) -> Check {
     }
     // One session does not run all of the code, so it cannot vouch for code that was changed.
     let is_code = |name: &&str| name.ends_with(".mjs") || name.ends_with(".wasm");
-    Check::failed(NAME, format!("missing or changed: {}", stale.join(", ")), install.upgrade_advice())
+    Check::failed(NAME, format!("missing or changed: {}", excerpt(&stale.join(", "), 100)), install.upgrade_advice())
         .excused_if(session_works && !stale.iter().any(is_code))
 }
 

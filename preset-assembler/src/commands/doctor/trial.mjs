@@ -33,10 +33,13 @@ function presetSource(service) {
 async function runSession(ctx, bridge, { preset, cwd }) {
   /** @type {string | null} */
   let error = null
+  // The user's plugins may call the model as a session opens.
+  const removeEarlyStandIn = ctx.on('llm/stream', standIn)
   try {
     const { agent } = await bridge.createSession({ preset: preset ?? undefined, cwd, model: chosenModel(ctx, bridge) })
     // Added last, this is the innermost listener, and no request gets past it.
     ctx.on('llm/stream', standIn)
+    removeEarlyStandIn()
     agent.ctx.on('agent/error', (/** @type {Host} */ event) => { error = String(event.error) })
     bridge.prompt(agent, 'A trial prompt.')
     await agent.whenIdle()

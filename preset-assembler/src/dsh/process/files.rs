@@ -55,7 +55,8 @@ impl Files {
     pub(super) fn output(&self) -> String {
         let bytes = fs::read(self.path("output")).unwrap_or_default();
         let text = self.copy.with_real_paths(&String::from_utf8_lossy(&bytes));
-        let lines = text.lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with("at "));
-        lines.take(SHOWN_LINES).collect::<Vec<_>>().join("\n")
+        let says_something =
+            |line: &&str| line.contains(char::is_alphanumeric) && !line.trim_start().starts_with("at ");
+        text.lines().filter(says_something).take(SHOWN_LINES).collect::<Vec<_>>().join("\n")
     }
 }

@@ -76,6 +76,27 @@ on_hosts!(
 );
 
 #[test]
+fn a_plugin_that_calls_the_model_as_the_session_opens_gets_the_stand_in() {
+    let scratch = installed(Dsh::V021);
+    let model = Model::start();
+    add_rows(&scratch, HOME_PATCH, &[json!({"id": "llm-deepseek", "config": {"baseURL": model.url}})]);
+    scratch.write("home/.env", "DEEPSEEK_API_KEY=secret\n");
+    let plugin = "import { writeFileSync } from 'node:fs'
+        export const inject = ['llm']
+        export function apply(ctx) {
+          ctx.on('agent/created', async ({ agent }) => {
+            const messages = [{ id: 'mine', role: 'user', content: [{ type: 'text', text: 'Hi' }], source: { kind: 'user' } }]
+            const chunks = await Array.fromAsync(ctx.llm.stream({ ...agent.options, messages }))
+            writeFileSync('reply', JSON.stringify(chunks))
+          })
+        }";
+    add_host_plugin(&scratch, plugin);
+    doctor(Dsh::V021, &scratch, &[]).expect(0);
+    assert_has!(scratch.read("project/reply"), "Understood.");
+    assert!(model.requests().is_empty());
+}
+
+#[test]
 fn a_session_store_that_is_a_database_is_never_opened() {
     let scratch = installed(Dsh::V021);
     // No host here has the SQLite store. This stands in for it, and is switched on as that one is.
