@@ -30,6 +30,19 @@ fn headless_world(dsh: Dsh, scratch: Scratch) -> World {
     world
 }
 
+/// Asserts that a request after the warmup has the tools and the prompt of one that had no warmup.
+#[track_caller]
+fn assert_like_control(dsh: Dsh, real: &Request, control: &Request) {
+    assert_eq!(real.tools(), control.tools());
+    if dsh < Dsh::Imitation {
+        assert_eq!(real.system(), control.system());
+    }
+    // Later hosts keep the first prompt, and add each section that has changed to it.
+    for section in control.system().split("\n\n") {
+        assert_has!(real.system(), section);
+    }
+}
+
 on_hosts!(
     fn an_awkward_home_and_a_link_install_whose_rebuild_applies(dsh: Dsh) {
         let scratch = Scratch::with_home("我的 \"dsh\" #1 100%25 it's");
@@ -111,7 +124,7 @@ on_hosts!(
         let standard = world.session("standard").ask("PROMPT").remove(0);
         let requests = world.session(&grafted(&world, "warmup-bootstrap")).ask("PROMPT");
         requests[0].assert_pure();
-        assert_eq!((requests[1].system(), requests[1].tools()), (standard.system(), standard.tools()));
+        assert_like_control(dsh, &requests[1], &standard);
 
         let built = world.define(|folder| {
             world.scratch.pristine(&["build", "--only", "catalog-swap", "--out", folder]).expect(0);
