@@ -101,6 +101,10 @@ fn the_folder_is_copied_and_upgraded_and_its_settings_stay() {
         follow(&world, "Copy the folder", language).expect(0);
         world.scratch.set("reuse: false", "reuse: true");
         assert_has!(follow(&world, "Copy the folder", language).stderr, "exists");
+        // The other two hosts serve presets only with the rig's patch.
+        if dsh == Dsh::V010 {
+            run(world.scratch.command_with(dsh, pristine()).arg("doctor")).expect(0);
+        }
         let newer = pull(&world);
         follow(&world, "Upgrade the copy", language).expect(0);
         assert_eq!(world.scratch.read(world.scratch.preset().join("register.mjs")), newer);
