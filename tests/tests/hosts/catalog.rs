@@ -104,7 +104,8 @@ on_hosts!(
         let own_row = format!("- {{id: tool-fs-search, name: '{}'}}\n# On Windows", file_url(in_preset));
         let preset = world.variant(&[("# On Windows", &own_row), ("without: []", "without: [tool-ralph]")]);
         let expected = [MINIMAL, "FOR-ALL", "FOR-AGENT", "OWN-IDENTITY", "FOR-PRESET", "REWRITTEN"];
-        assert_has!(real(&world, &preset).system(), expected.join("\n\n"));
+        let system = real(&world, &preset).system();
+        assert_eq!(system.lines().filter(|line| !line.is_empty()).collect::<Vec<_>>(), expected);
     }
 
     fn the_model_is_told_its_directory_once_in_full_access(dsh: Dsh) {

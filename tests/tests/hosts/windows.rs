@@ -91,7 +91,12 @@ on_hosts!(
         let switched = session.ask("SWITCHED").pop().unwrap();
         switched.assert_asks(&["SWITCHED"]);
         assert_eq!(shells(&switched), ["bash"]);
-        assert!(switched.system().len() < requests[1].system().len(), "pwsh's guidance is still there");
+        if dsh == Dsh::Imitation {
+            // Newer hosts keep the earlier text, and add a notice that withdraws it.
+            assert_has!(switched.system(), "tool:pwsh");
+        } else {
+            assert!(switched.system().len() < requests[1].system().len(), "pwsh's guidance is still there");
+        }
         bash(&session, "kept=$((6 * 7))");
         assert_has!(bash(&session, "echo $kept $0"), format!("42 {}", world.scratch.path(GIT_BASH).display()));
         assert_has!(pwsh(&session), "Use the bash tool");
