@@ -1,4 +1,4 @@
-// The benchmark's floor: the least that any plugin must do to put a warmup turn first. It checks and guards nothing.
+// The benchmark's floor: the least that any plugin must do to put a warmup step first. It checks and guards nothing.
 import { randomUUID } from 'node:crypto'
 
 export function apply(ctx, { message: text }) {
@@ -7,7 +7,7 @@ export function apply(ctx, { message: text }) {
     isFresh(agent) ? { ...await next(), contexts: [], tools: [] } : next(), { prepend: true })
   ctx.on('agent/pre-step', ({ agent, messages }, next) => {
     if (!isFresh(agent)) return next()
-    agent.inbox.splice('next-turn', 0, 0, messages)
+    agent.inbox.splice('next-step', 0, 0, messages)
     const source = agent.session.header.version < 4 ? { kind: 'plugin', plugin: 'bare' } : { kind: 'plugin:bare' }
     return { kind: 'enter', messages: [{ id: randomUUID(), role: 'user', content: [{ type: 'text', text }], source }] }
   }, { prepend: true })

@@ -6,6 +6,7 @@
 #![cfg(unix)]
 #![allow(missing_docs, reason = "the rig is not an API; items whose name is not enough are documented")]
 
+mod browser;
 mod dsh;
 mod model;
 mod request;
@@ -16,6 +17,7 @@ mod world;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+pub use browser::Browser;
 pub use dsh::{Dsh, fetch, repository};
 pub use model::{Gate, Model, Reply};
 pub use request::{MINIMAL, Request, WARMUP};

@@ -25,19 +25,20 @@ fn main() {
     let words = std::env::args().skip(1).filter(|word| !word.starts_with('-'));
     let (releases, parts): (Vec<String>, Vec<String>) = words.partition(|word| word.starts_with("0."));
     let wanted = |name: &str, among: &[String]| among.is_empty() || among.iter().any(|word| name.contains(word));
+    let real_hosts = Dsh::ALL.into_iter().filter(|dsh| *dsh != Dsh::Imitation);
     type Part = (&'static str, fn(Dsh));
-    let on_hosts: [Part; 7] = [
+    let on_hosts: [Part; 6] = [
         ("boot", preset::boot),
         ("first-turn", preset::first_turn),
         ("later-turns", preset::later_turns),
-        ("wide", preset::wide),
         ("fan-out", preset::fan_out),
         ("shell", shell::run),
         ("compare", compare::run),
     ];
     for (_, part) in on_hosts.into_iter().filter(|(name, _)| wanted(name, &parts)) {
-        Dsh::ALL.into_iter().filter(|dsh| wanted(dsh.version(), &releases)).for_each(part);
+        real_hosts.clone().filter(|dsh| wanted(dsh.version(), &releases)).for_each(part);
     }
-    let alone: [(&str, fn()); 2] = [("install", command::install), ("verify", command::verify)];
+    let alone: [(&str, fn()); 3] =
+        [("install", command::install), ("verify", command::verify), ("repair", command::repair)];
     alone.into_iter().filter(|(name, _)| wanted(name, &parts)).for_each(|(_, part)| part());
 }

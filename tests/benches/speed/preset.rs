@@ -11,27 +11,12 @@ use crate::race::{race, timed};
 pub(crate) fn fan_out(dsh: Dsh) {
     let world = World::boot(dsh, Scratch::installed());
     let presets = ["standard", &world.variant(&[("reuse: false", "reuse: true")]), "pristine"];
-    workflow(&world, "fan-out of 16", 16, 1, &presets);
-    workflow(&world, "fan-out of 160", 160, 1, &presets[..2]);
-}
-
-/// The same with 16 at a time, the most that a workflow engine allows by default.
-pub(crate) fn wide(dsh: Dsh) {
-    let mut world = World::new(dsh, Scratch::installed());
-    world.patch.extend((dsh == Dsh::V021).then(|| json!({"id": "subagent", "config": {"maxActiveSubagents": 16}})));
-    world.start();
-    let standard = world.call("composition", json!({"preset": "standard"}));
-    let mut rows: Vec<String> = standard.as_str().unwrap().lines().map(Into::into).collect();
-    let engine = rows.iter().position(|line| line.contains("name: '@deepseek-ai/dsh-workflow-")).unwrap();
-    rows.insert(engine + 2, rows[engine + 2].replace("provider: spawn", "maxConcurrentAgents: 16"));
-    let base = world.define(|folder| drop(world.scratch.write(format!("{folder}/agent.cordis.yml"), rows.join("\n"))));
-    let on_base = ("base: standard", &*format!("base: {base}"));
-    let presets = [&*base, &world.variant(&[on_base, ("reuse: false", "reuse: true")])];
-    workflow(&world, "fan-out of 160, 16 at a time", 160, 3, &presets);
+    workflow(&world, "fan-out of 16", 16, &presets);
+    workflow(&world, "fan-out of 160", 160, &presets[..2]);
 }
 
 /// Each of the children's requests takes the model a second.
-fn workflow(world: &World, title: &str, children: usize, rounds: usize, presets: &[&str]) {
+fn workflow(world: &World, title: &str, children: usize, presets: &[&str]) {
     let script =
         format!("await Promise.all(Array.from({{length: {children}}}, (_, n) => agent('Task ' + n))); return 1");
     let call = Reply::call("workflow", json!({"script": script, "meta": {"name": "fan", "description": "A fan-out."}}));
@@ -44,7 +29,7 @@ fn workflow(world: &World, title: &str, children: usize, rounds: usize, presets:
     });
     let mut calls = vec![0; presets.len()];
     let names = &["Standard", "reuse", "default"][..presets.len()];
-    race(&format!("{} {title}", world.dsh.version()), rounds, names, |at| {
+    race(&format!("{} {title}", world.dsh.version()), 1, names, |at| {
         let parent = world.session(presets[at]);
         parent.ask("Hello.");
         world.model.forget();
@@ -53,10 +38,10 @@ fn workflow(world: &World, title: &str, children: usize, rounds: usize, presets:
         assert!(calls[at] >= children, "the workflow did not run");
         time
     });
-    println!("    calls by children: {calls:?}; with reuse, the parent's warmup is the one more");
+    println!("    calls by children: {calls:?}; with reuse, the parent made the only warmup call");
 }
 
-/// The bare warmup shows what any warmup turn costs the host, and no warmup row shows what catalog-swap costs.
+/// The bare warmup shows what any warmup step costs the host, and no warmup row shows what catalog-swap costs.
 pub(crate) fn first_turn(dsh: Dsh) {
     let world = World::boot(dsh, Scratch::installed());
     let reuse = world.variant(&[("reuse: false", "reuse: true")]);
@@ -109,8 +94,11 @@ pub(crate) fn later_turns(dsh: Dsh) {
 
 /// The frozen catalog shows what the same tools cost the host in any preset.
 pub(crate) fn boot(dsh: Dsh) {
-    let mut worlds = [Scratch::default(), Scratch::installed(), frozen(dsh)].map(|scratch| World::new(dsh, scratch));
-    race(&format!("{} boot to first session", dsh.version()), 61, &["Standard", "Pristine", "frozen catalog"], |at| {
+    let mut pristine = World::boot(dsh, Scratch::installed());
+    let frozen = frozen(&pristine);
+    pristine.end("KILL");
+    let mut worlds = [World::new(dsh, Scratch::default()), pristine, World::new(dsh, frozen)];
+    race(&format!("{} boot to first session", dsh.version()), 31, &["Standard", "Pristine", "frozen catalog"], |at| {
         let time = timed(|| {
             worlds[at].start();
             worlds[at].session(["standard", "pristine", "frozen"][at]);
@@ -120,13 +108,12 @@ pub(crate) fn boot(dsh: Dsh) {
     });
 }
 
-/// A home whose preset lists the rows that Pristine mounts, and loads none of Pristine.
-fn frozen(dsh: Dsh) -> Scratch {
-    let world = World::boot(dsh, Scratch::installed());
+/// A home whose preset lists the rows that Pristine mounts, and has no warmup, catalog-swap or registration.
+fn frozen(world: &World) -> Scratch {
     world.session("pristine");
     let rows = world.call("catalog", json!({}));
     let scratch = Scratch::default();
-    if dsh == Dsh::V021 {
+    if world.dsh >= Dsh::V021 {
         let config = json!({"id": "frozen", "plugins": rows});
         let row = json!({"id": "frozen", "name": "@deepseek-ai/dsh-agent-preset", "config": config});
         scratch.write("home/cordis.patch.yml", json!([{"insert": [row]}]).to_string());

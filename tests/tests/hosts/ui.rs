@@ -1,54 +1,112 @@
-//! One pass through the browser UI, on the two releases whose UI loads. Screenshots go to `target/tmp`.
+//! The warmup in the browser, on the two releases whose UI loads.
 
 use std::fs::File;
 
 use super::*;
 
-fn pass(dsh: Dsh) -> String {
-    let scratch = Scratch::installed();
-    if dsh == Dsh::V021 {
-        scratch.write(
-            "home/cordis.patch.yml",
-            scratch.read("home/cordis.patch.yml") + include_str!("../../host/mend-ui.patch.yml"),
-        );
-    }
-    let world = World::boot(dsh, scratch);
-    world.model.script(|request| {
-        Some(match request.is_warmup() {
-            true => Reply { reasoning: "We need only acknowledge.".into(), ..Reply::text("Understood.") },
-            false => Reply::text("It reads the first line before it checks for the end of the file."),
-        })
-    });
-    let url =
-        wait_for("the UI's address", || Some(world.output().split_once("dsh web: ")?.1.split_once('\n')?.0.to_owned()));
-    let chromium = run(world.scratch.command("bash").args(["-c", "command -v chromium"])).expect(0).stdout;
-    let screenshot = format!("{}/ui-{}.png", env!("CARGO_TARGET_TMPDIR"), dsh.version());
-    let mut node = world.scratch.command(fetch("node").join("node"));
-    node.env("CHROMIUM", chromium.trim())
-        .arg(repository().join("tests/host/ui.mjs"))
-        .arg(url)
-        .arg(&world.scratch.project);
-    let shown = run(node.args([&screenshot, "export.zip"])).expect(0).stdout;
+const PROMPT: &str = "Why does the parser reject empty files?";
+const ANSWER: &str = "It reads the first line before it checks for the end of the file.";
+const LABEL: &str = "Pristine warmup (预热): one request without tools";
+
+macro_rules! in_both_uis {
+    ($($test:ident),*) => {$(
+        mod $test {
+            #[test]
+            #[ignore = "needs the npm host and Chromium; .ci/run includes it"]
+            fn v0_1_0() { super::$test(e2e::Dsh::V010) }
+            #[test]
+            #[ignore = "needs Chromium; .ci/run includes it"]
+            fn v0_2_1() { super::$test(e2e::Dsh::V021) }
+        }
+    )*};
+}
+
+in_both_uis!(
+    the_prompt_shows_throughout_and_the_answer_follows_the_warmup,
+    stop_keeps_the_prompt_and_its_image_once,
+    a_goal_shows_no_internal_text,
+    a_failed_turn_says_that_it_has_no_answer
+);
+
+/// Holds the warmup back, and gives the real request this reply.
+fn script(world: &World, real: Reply) -> Gate {
+    let gate = Gate::default();
+    let reasoning = "We need only acknowledge.".into();
+    let warmup = Reply { reasoning, midway: Some(gate.clone()), ..Reply::text("Understood.") };
+    world.model.script(move |request| Some(if request.is_warmup() { warmup.clone() } else { real.clone() }));
+    gate
+}
+
+fn the_prompt_shows_throughout_and_the_answer_follows_the_warmup(dsh: Dsh) {
+    let world = Browser::host(dsh);
+    let gate = script(&world, Reply::text(ANSWER));
+    let mut browser = Browser::open(&world, "session");
+    browser.act("send", &[PROMPT]);
+    gate.reached(1);
+    let during = browser.act("look", &[]);
+    assert_eq!((during["text"].as_str().unwrap().matches(PROMPT).count(), &during["draft"]), (1, &json!("")));
+
+    gate.open();
+    browser.act("waitFor", &[ANSWER]);
+    browser.act("waitFor", &["Fix the parser"]);
+    let shown = browser.text();
+    let places =
+        ["Understood.", PROMPT, ANSWER].map(|text| shown.find(text).unwrap_or_else(|| panic!("no {text} in {shown}")));
+    assert!(places.is_sorted() && shown.matches(PROMPT).count() == 1, "{shown}");
+    assert_eq!(shown.contains(LABEL), dsh == Dsh::V010);
 
     let [warmup, real] = &world.model.requests()[..] else { panic!("not two requests") };
     warmup.assert_pure();
-    real.assert_asks(&["reject empty files", "AGENTS-RULE"]);
+    real.assert_asks(&[PROMPT, "AGENTS-RULE"]);
+    browser.act("export", &[&real.session, "export.zip"]);
     assert_has!(world.scratch.pristine(&["verify"]).expect(0).stdout, "1 pure.");
     assert_has!(world.scratch.pristine(&["verify", "export.zip"]).expect(0).stdout, "1 pure.");
     let zip = File::open(world.scratch.project.join("export.zip")).unwrap();
     run(world.scratch.command(pristine()).args(["verify", "-"]).stdin(zip)).expect(0);
-    shown
 }
 
-#[test]
-#[ignore = "needs the npm host and Chromium; .ci/run includes it"]
-fn on_0_1_0_both_turns_show_and_the_warmup_is_labelled() {
-    assert_has!(pass(Dsh::V010), "Pristine warmup");
+fn stop_keeps_the_prompt_and_its_image_once(dsh: Dsh) {
+    let world = Browser::host(dsh);
+    let gate = script(&world, Reply::text(ANSWER));
+    let mut browser = Browser::open(&world, "stop");
+    // No model of 0.1.0 takes images.
+    if dsh == Dsh::V021 {
+        browser.act("pasteImage", &[input::PNG]);
+    }
+    browser.act("send", &[PROMPT]);
+    gate.reached(1);
+    browser.act("click", &["Stop generating"]);
+    browser.act("waitForIdle", &[]);
+    let after = browser.act("look", &[]);
+    assert_eq!((&after["draft"], &after["draftImages"]), (&json!(""), &json!(0)));
+    let shown = after["text"].as_str().unwrap();
+    assert_eq!((shown.matches(PROMPT).count(), shown.contains(LABEL)), (1, dsh == Dsh::V010), "{shown}");
+
+    let session = world.attach(&world.model.requests()[0].session);
+    let fork = world.attach(session.run("branch").as_str().unwrap());
+    fork.ask("NEXT").pop().unwrap().assert_asks(&[PROMPT, "NEXT"]);
 }
 
-#[test]
-#[ignore = "needs Chromium; .ci/run includes it"]
-fn on_0_2_1_both_turns_show() {
-    let shown = pass(Dsh::V021);
-    assert!(shown.find("Understood.") < shown.rfind("reject empty files"), "{shown}");
+fn a_goal_shows_no_internal_text(dsh: Dsh) {
+    let world = Browser::host(dsh);
+    let gate = script(&world, Reply { midway: Some(Gate::default()), ..Reply::text(ANSWER) });
+    let mut browser = Browser::open(&world, "goal");
+    browser.act("send", &["/goal Mend the parser"]);
+    gate.reached(1);
+    let during = browser.text();
+    gate.open();
+    browser.act("waitFor", &[ANSWER]);
+    for shown in [during, browser.text()] {
+        assert_has!(shown, "Mend the parser");
+        assert!(!shown.contains("Round: 1") && !shown.contains("All tools are open"), "{shown}");
+    }
+}
+
+fn a_failed_turn_says_that_it_has_no_answer(dsh: Dsh) {
+    let world = Browser::host(dsh);
+    script(&world, Reply::status(400)).open();
+    let mut browser = Browser::open(&world, "failure");
+    browser.act("send", &[PROMPT]);
+    browser.act("waitFor", &["This turn ended without an answer"]);
+    assert_has!(browser.text(), "scripted failure");
 }

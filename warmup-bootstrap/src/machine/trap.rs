@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Machine, State};
+use super::{Held, Machine, State};
 use crate::plan::{Effect, Hook, Plan};
 
 /// What to do at the next step, or at the turn's end if that comes first. Every other event gets no hook, so the
@@ -17,11 +17,19 @@ pub(crate) struct TrapPlans {
 
 impl Machine {
     pub(super) fn trap_plans(&self, state: &State) -> Option<TrapPlans> {
-        let (held, answered) = match state {
-            State::Warming(held) => (held, false),
-            State::Warmed { held, answered } => (held, *answered),
-            State::Resting | State::Deciding { .. } | State::Answering { .. } => return None,
-        };
+        match state {
+            State::Warming(held) => Some(self.while_holding(held, false)),
+            State::Warmed { held, answered } => Some(self.while_holding(held, *answered)),
+            // The turn can still end between the held answer's step being proposed and its messages being logged.
+            State::Answering { held: Some(held) } => {
+                let effects = vec![self.commit_held(held), Effect::Release { for_good: true }];
+                Some(TrapPlans { step: Plan::default(), turn_ending: Plan { effects, hook: None } })
+            }
+            State::Resting | State::Deciding { .. } | State::Answering { held: None } => None,
+        }
+    }
+
+    fn while_holding(&self, held: &Held, answered: bool) -> TrapPlans {
         let mut step = Vec::new();
         if !answered {
             step.push(self.retract(self.warmup_message().id));
@@ -40,9 +48,9 @@ impl Machine {
 
         // Without the log there is no telling whether a goal round is still current. The goal issues it again.
         let hook = if held.has_goal_round { Hook::EndTurn } else { Hook::EnterHeld };
-        Some(TrapPlans {
+        TrapPlans {
             step: Plan { effects: step, hook: Some(hook) },
             turn_ending: Plan { effects: turn_ending, hook: None },
-        })
+        }
     }
 }
