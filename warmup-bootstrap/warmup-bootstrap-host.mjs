@@ -1,12 +1,10 @@
 // Where hosts differ, and the few places where the warmup goes beyond their documented events. Each of those may be
 // missing on a later host: the check at the wire then keeps the request pure, and the prompt still runs.
+import { randomUUID } from 'node:crypto'
 
 /** @import { Host } from './pristine-loader.mjs' */
 /** @import { PureRequest, Route } from './warmup-bootstrap.types.js' */
 /** @import { Run } from './warmup-bootstrap-run.mjs' */
-
-/** The section that holds Minimal's sentence from request 2 on. Under any other name, newer hosts would send it twice. */
-const PERSONA = { name: 'deployment:persona-prefix', order: 0 }
 
 /** @type {WeakSet<Host>} The assemblies of warmup steps. */
 const shaped = new WeakSet()
@@ -36,7 +34,7 @@ export function replacing(session, seq) {
  * @param {Host} step
  * @param {boolean} exact
  */
-export async function chosenRoute({ agent, assembled }, { turn, step, signal }, exact) {
+export async function chosenRoute({ agent, assembly }, { turn, step, signal }, exact) {
   const selected = agent.model?.current?.()
   if (selected) return route(selected)
 
@@ -46,7 +44,7 @@ export async function chosenRoute({ agent, assembled }, { turn, step, signal }, 
   try {
     return route(await agent.dispatch.waterfall('agent/request', { turn, step, signal }, async () => named))
   } catch {
-    return route({ ...named, ...assembled?.assembly.variables })
+    return route({ ...named, ...assembly?.variables })
   }
 }
 
@@ -64,10 +62,9 @@ export function watchAssemblies(ctx, findRun, onAssembled) {
       const run = context?.signal && findRun(context.agent)
       if (!run) return assemble()
       return assemble().then((/** @type {Host} */ finished) => {
-        const assembly = { ...finished }
-        run.assembled = { assembly, assembleAgain: assemble }
+        run.assembly = { ...finished }
         if (!run.isReleased) onAssembled(run)
-        return assembly
+        return run.assembly
       })
     }))
     scope.effect(() => wrap(scope.systemPrompt, 'refreshContext', (refresh, assembly) => {
@@ -78,36 +75,21 @@ export function watchAssemblies(ctx, findRun, onAssembled) {
 
 /**
  * Turns the proposed step's prompt into the warmup's, so that the log shows the request that is sent.
- * @param {Run} run
+ * @param {Host} assembly
  * @param {string} system
  */
-export async function shapeWarmup(run, system) {
-  if (!run.assembled) return
-  const { assembly } = run.assembled
-  const sections = [{ ...PERSONA, text: system }]
-  const captured = assembly.systemUpdates ? await assembleWith(run, sections) : {}
-  Object.assign(assembly, captured, { sections, contexts: [], tools: [] })
+export function shapeWarmup(assembly, system) {
+  assembly.sections = [{ name: 'deployment:persona-prefix', order: 0, text: system }]
+  assembly.contexts = []
+  assembly.tools = []
   shaped.add(assembly)
-}
+  if (!assembly.systemUpdates) return
 
-/**
- * Newer hosts log the sections that the listeners returned, whatever is done to the assembly afterwards. So the
- * prompt is assembled once more, with no listener but ours, and with each `complete` section hidden by an empty one.
- * @param {Run} run
- * @param {Host[]} sections
- */
-async function assembleWith({ agent, assembled: { assembly, assembleAgain } }, sections) {
-  const undo = []
-  try {
-    for (const { name, order, complete } of assembly.sections) {
-      if (complete) undo.push(agent.ctx.get('systemPrompt').section({ name, order, text: '' }))
-    }
-    const listener = async (/** @type {Host} */ proposed) => ({ ...proposed, sections, contexts: [] })
-    undo.push(agent.ctx.on('system-prompt/assemble', listener, { prepend: true }))
-    return await assembleAgain()
-  } finally {
-    for (const remove of undo) remove()
-  }
+  // Newer hosts log what this method returns, and later only the sections that change. A message that names no sections
+  // counts as a whole prompt, which request 2 then replaces as a whole.
+  const content = [{ type: 'text', text: system }]
+  const message = { id: randomUUID(), role: 'system', content, source: { kind: 'system-prompt' } }
+  assembly.systemUpdates = (/** @type {boolean} */ isRetry) => isRetry ? [] : [{ message, intent: { surfaceOp: 'append' } }]
 }
 
 /**

@@ -1,7 +1,9 @@
 // One run of the state machine: carries its state between calls, and keeps the host's objects that its plans refer to.
 import { randomUUID } from 'node:crypto'
+import { addAbortListener } from 'node:events'
 import { warn } from './pristine-loader.mjs'
 import { carryOut } from './warmup-bootstrap-effects.mjs'
+import { beforeTurnEnd } from './warmup-bootstrap-host.mjs'
 
 /** @import { Core, Host } from './pristine-loader.mjs' */
 /** @import { Answer, Event, Hook, Plan, Request, Settings, State, TrapPlans } from './warmup-bootstrap.types.js' */
@@ -23,7 +25,6 @@ import { carryOut } from './warmup-bootstrap-effects.mjs'
  * @property {string} messageId
  * @property {AbortSignal} stop The turn's own signal.
  * @property {AbortSignal} stopOrTimeout
- * @property {NodeJS.Timeout} timer
  * @property {Host} [sent] Our request, while it is on its way.
  */
 
@@ -31,7 +32,7 @@ import { carryOut } from './warmup-bootstrap-effects.mjs'
 const handled = /** @type {any} */ (globalThis)[Symbol.for('pristine-warmup.handled')] ??= new WeakSet()
 
 export class Run {
-  /** @type {Host} The prompt of the proposed step, and what it was assembled for. */ assembled
+  /** @type {Host} The proposed step's prompt and tools. */ assembly
   /** @type {Host[]} The messages that the proposed step claimed. */ claimed = []
   /** @type {Host} The other plugins' answer to the first step. */ held
   /** @type {WarmupStep | undefined} */ warmupStep
@@ -40,7 +41,7 @@ export class Run {
   /** @type {State} Only the core reads this. */ #state = 'resting'
   /** @type {TrapPlans | null} */ #onTrap = null
   #hasTrapped = false
-  /** @type {Map<string | symbol, () => void>} What to undo on release. A listener is kept by its event. */
+  /** @type {Map<string, () => void>} What to undo on release, by what it listens to. */
   #cleanups = new Map()
 
   /**
@@ -129,13 +130,19 @@ export class Run {
    * @param {number} timeoutMs
    */
   beginWarmupStep(messageId, stop, timeoutMs) {
-    const timeout = new AbortController()
-    const timer = setTimeout(() => timeout.abort(), timeoutMs)
-    this.warmupStep = { messageId, stop, stopOrTimeout: AbortSignal.any([stop, timeout.signal]), timer }
+    // The Stop's own reason is not passed on: `fetch` would add to it, and hosts before 0.2 could then not log it.
+    const cancel = new AbortController()
+    const stopListener = addAbortListener(stop, () => cancel.abort())
+    const timer = setTimeout(() => cancel.abort(), timeoutMs)
+    this.warmupStep = { messageId, stop, stopOrTimeout: cancel.signal }
+    this.#cleanups.set('warmup step', () => {
+      stopListener[Symbol.dispose]()
+      clearTimeout(timer)
+    })
   }
 
   endWarmupStep() {
-    clearTimeout(this.warmupStep?.timer)
+    this.stopListening('warmup step')
     this.warmupStep = undefined
     this.stopListening('agent/request-error')
   }
@@ -156,9 +163,13 @@ export class Run {
     this.#cleanups.delete(event)
   }
 
-  /** @param {() => void} cleanup */
-  untilReleased(cleanup) {
-    this.#cleanups.set(Symbol(), cleanup)
+  /** @param {(reason: string) => void} listener */
+  listenForTurnEnd(listener) {
+    this.#cleanups.set('turn/end', beforeTurnEnd(this.agent.session, listener))
+    // For a host on which the end of a turn cannot be seen in advance.
+    this.listen('agent/status', ({ status }) => {
+      if (status === 'idle') listener('aborted')
+    })
   }
 
   /** @param {boolean} forGood */

@@ -1,7 +1,7 @@
 // Wires the warmup into the host's events. The rules are in the wasm; warmup-bootstrap-run.mjs talks to it.
 import { loadCore, warn } from './pristine-loader.mjs'
 import { approvedAnswer, entries, entriesIfFew } from './warmup-bootstrap-facts.mjs'
-import { beforeTurnEnd, chosenRoute, shapeWarmup, watchAssemblies } from './warmup-bootstrap-host.mjs'
+import { chosenRoute, shapeWarmup, watchAssemblies } from './warmup-bootstrap-host.mjs'
 import { onRequest, onRequestError } from './warmup-bootstrap-request.mjs'
 import { Run } from './warmup-bootstrap-run.mjs'
 
@@ -48,13 +48,7 @@ function followTurn(mount, agent) {
   const run = Run.start(mount, agent)
   run?.report('claimed', () => ({ log: entriesIfFew(agent.session) }))
   if (!run || run.isReleased) return
-  /** @param {string} reason */
-  const reportEnd = reason => void run.report('turnEnding', () => ({ reason, log: entries(agent.session) }))
-  run.untilReleased(beforeTurnEnd(agent.session, reportEnd))
-  // For a host on which the end of a turn cannot be seen in advance.
-  run.listen('agent/status', ({ status }) => {
-    if (status === 'idle') reportEnd('aborted')
-  })
+  run.listenForTurnEnd(reason => run.report('turnEnding', () => ({ reason, log: entries(agent.session) })))
   return run
 }
 
@@ -91,7 +85,7 @@ async function onStep(run, step, next) {
   const decision = run.report('approved', () => ({ ...approvedAnswer(run.claimed, answer.messages), route }))
   if (decision?.do !== 'warmUp') return answer
   try {
-    await hold(run, answer, decision)
+    hold(run, answer, decision)
   } catch (error) {
     run.abandon(error, [decision.marker.id, ...decision.queue])
     return answer
@@ -106,11 +100,11 @@ async function onStep(run, step, next) {
  * @param {Host} answer
  * @param {Extract<Hook, { do: 'warmUp' }>} warmUp
  */
-async function hold(run, answer, { marker, queue, system }) {
+function hold(run, answer, { marker, queue, system }) {
   const queued = answer.messages.filter((/** @type {Host} */ message) => queue.includes(message.id))
   run.agent.inbox.splice('next-step', 0, 0, [marker, ...queued])
   run.held = answer
-  await shapeWarmup(run, system)
+  if (run.assembly) shapeWarmup(run.assembly, system)
 }
 
 /**

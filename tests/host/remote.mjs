@@ -55,9 +55,9 @@ export function apply(ctx) {
       handles.delete(id)
     },
     // What the UI's Branch does at the end of the first turn.
-    branch({ agent }) {
+    branch({ agent, preset = agent.session.header.agentPreset }) {
       const seed = events(agent).slice(0, events(agent).findIndex(event => event.type === 'turn/end') + 1)
-      const { cwd, agentPreset: preset, id: parentSession } = agent.session.header
+      const { cwd, id: parentSession } = agent.session.header
       return 'isSeeded' in agent.session.header
         ? create({ preset, cwd, seed: { seed, inheritedEventCount: seed.length }, meta: { parentSession, isSeeded: true } })
         : create({ preset, cwd, seed: { seed }, meta: { parentSession, seedLength: seed.length } })

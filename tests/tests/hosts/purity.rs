@@ -10,10 +10,11 @@ on_hosts!(
         let [warmup, real] = &session.ask("PROMPT")[..] else { panic!("not two requests") };
         warmup.assert_pure();
         real.assert_asks(&["PROMPT", "AGENTS-RULE", "SKILL-SUMMARY"]);
-        // Standard's messages, line for line, but for the clock.
+        // Standard's messages, line for line, but for the clock. Before 0.2, Standard's persona names the directory.
         let lines = |request: &Request| -> Vec<String> {
             let said = request.said();
-            said.lines().filter(|line| !line.contains("ime ") && !line.contains("lapsed")).map(Into::into).collect()
+            let differs = |line: &str| ["ime ", "lapsed", "session's working directory"].iter().any(|part| line.contains(part));
+ said.lines().filter(|line| !line.is_empty() && !differs(line)).map(Into::into).collect()
         };
         assert_eq!(lines(real), lines(&standard));
         assert!(!standard.wire().contains(WARMUP));
@@ -84,9 +85,7 @@ on_hosts!(
         session.meddle("completePrompt");
         let requests = session.ask("PROMPT");
         requests[0].assert_pure();
-        // Newer hosts keep the earlier prompt in the history, and say that it is replaced.
-        assert!(requests[1].system().ends_with("WHOLE-PROMPT"));
-        assert_eq!(requests[1].system() == "WHOLE-PROMPT", dsh != Dsh::Imitation);
+        assert_eq!(requests[1].system(), "WHOLE-PROMPT");
         assert_eq!(session.notes(), [""; 0]);
 
         let skipped = world.session(&world.variant(&[(r#"["*"]"#, "[other]")]));

@@ -83,7 +83,7 @@ fn stop_keeps_the_prompt_and_its_image_once(dsh: Dsh) {
     assert_eq!((shown.matches(PROMPT).count(), shown.contains(LABEL)), (1, dsh == Dsh::V010), "{shown}");
 
     let session = world.attach(&world.model.requests()[0].session);
-    let fork = world.attach(session.run("branch").as_str().unwrap());
+    let fork = world.attach(session.call("branch", json!({"preset": "pristine"})).as_str().unwrap());
     fork.ask("NEXT").pop().unwrap().assert_asks(&[PROMPT, "NEXT"]);
 }
 

@@ -72,6 +72,10 @@ impl Log {
                 self.inbox.splice(queue, start, removed, canceled, inserted);
             }
             Entry::TurnStart { turn } => {
+                // Hosts before 0.2 log no end for a turn that is stopped while it waits for a response.
+                if self.open_turn.is_some() {
+                    self.end_turn("aborted", None);
+                }
                 self.open_turn = Some(turn);
                 self.last_step = 0;
                 self.goal_changed = false;
