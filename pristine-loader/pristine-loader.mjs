@@ -60,7 +60,7 @@ function compile(path) {
   try {
     return new WebAssembly.Module(readFileSync(path))
   } catch (error) {
-    const fix = 'Install the latest Pristine again (with the command: `pristine install --upgrade`), and restart dsh'
+    const fix = 'Install the latest Pristine again in the way you first did (with the command, that is `install --upgrade`), and restart dsh'
     throw new Error(`${path} cannot be loaded (${error}). ${fix}`)
   }
 }

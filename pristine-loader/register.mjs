@@ -57,7 +57,7 @@ async function register(ctx, config, stopped) {
  * @returns {Promise<Unregister>}
  */
 async function registerStandard(ctx, cause) {
-  const fix = 'Install the latest Pristine again (with the command: `pristine install --upgrade`), and restart dsh'
+  const fix = 'Install the latest Pristine again in the way you first did (with the command, that is `install --upgrade`), and restart dsh'
   try {
     const configs = [...ctx.get('loader').entries()].map(entry => entry.options.config)
     const { plugins } = configs.find(config => config?.id === 'standard' && config.plugins)

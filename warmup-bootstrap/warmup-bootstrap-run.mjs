@@ -104,8 +104,12 @@ export class Run {
         this.warn(error)
       }
     }
-    if (!this.#onTrap) return { effects: [{ do: 'release', forGood: true }], hook: null }
-    return name === 'step' || name === 'turnEnding' ? this.#onTrap[name] : { effects: [], hook: null }
+    const plans = this.#onTrap
+    if (!plans) return { effects: [{ do: 'release', forGood: true }], hook: null }
+    if (name === 'turnEnding') return plans.turnEnding
+    if (name !== 'step') return { effects: [], hook: null }
+    this.#onTrap = plans.afterStep
+    return plans.step
   }
 
   /**

@@ -124,4 +124,8 @@ export type Settings = { subagents: boolean, message: string, models: Array<stri
 
 export type State = "resting" | { "deciding": { turn: number, hasHistory: boolean, } } | { "warming": Held } | { "warmed": { held: Held, answered: boolean, } } | { "answering": { held: Held | null, } };
 
-export type TrapPlans = { step: Plan, turnEnding: Plan, };
+export type TrapPlans = { step: Plan, turnEnding: Plan, 
+/**
+ * The plans that apply once `step` has been carried out. With none, the next event ends the run.
+ */
+afterStep: TrapPlans | null, };

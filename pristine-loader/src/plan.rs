@@ -10,7 +10,8 @@ const WARMUP: &str = "warmup-bootstrap.mjs";
 const WINDOWS_SHELL: &str = "windows-shell.mjs";
 
 /// Advice that holds however Pristine was installed.
-pub(crate) const REINSTALL: &str = "Install the latest Pristine again (with the command: `pristine install --upgrade`)";
+pub(crate) const REINSTALL: &str =
+    "Install the latest Pristine again in the way you first did (with the command, that is `install --upgrade`)";
 
 /// What the JavaScript has read.
 #[derive(Debug, Deserialize)]

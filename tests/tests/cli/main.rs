@@ -7,6 +7,7 @@ mod doctor;
 mod install;
 mod interrupted;
 mod uninstall;
+mod wasm;
 
 use std::fs;
 

@@ -149,7 +149,7 @@ fn a_broken_loader_leaves_standard_under_our_id() {
         ("register-preset.mjs", Some(b"export {".to_vec()), "SyntaxError"),
     ] {
         assert!(!is_derived(&reopen_with(&mut world, &id, &[(file, content)])));
-        assert_one_warning(&world, &[cause, "run as Standard", "pristine install --upgrade"]);
+        assert_one_warning(&world, &[cause, "run as Standard", "install --upgrade"]);
     }
 }
 
@@ -166,7 +166,7 @@ fn a_broken_plugin_is_left_out_and_the_others_run() {
     ] {
         let has_catalog = file != "catalog-swap.mjs";
         assert_eq!(is_derived(&reopen_with(&mut world, &id, &[(file, content)])), has_catalog);
-        assert_one_warning(&world, &[file, cause, "pristine install --upgrade"]);
+        assert_one_warning(&world, &[file, cause, "install --upgrade"]);
         assert_eq!(world.session("pristine").ask("PROMPT")[0].is_warmup(), !has_catalog);
     }
 }
@@ -184,7 +184,7 @@ fn a_broken_row_of_the_users_is_left_out() {
 fn a_host_that_reads_folders_parses_for_a_broken_loader() {
     let (mut world, id) = with_old_session(Dsh::V015);
     reopen_with(&mut world, &id, &[("pristine-loader.wasm", None)]);
-    assert_one_warning(&world, &["pristine-loader.wasm cannot be loaded", "pristine install --upgrade"]);
+    assert_one_warning(&world, &["pristine-loader.wasm cannot be loaded", "install --upgrade"]);
     world.assert_works();
 }
 

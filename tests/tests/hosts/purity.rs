@@ -13,8 +13,9 @@ on_hosts!(
         // Standard's messages, line for line, but for the clock. Before 0.2, Standard's persona names the directory.
         let lines = |request: &Request| -> Vec<String> {
             let said = request.said();
-            let differs = |line: &str| ["ime ", "lapsed", "session's working directory"].iter().any(|part| line.contains(part));
- said.lines().filter(|line| !line.is_empty() && !differs(line)).map(Into::into).collect()
+            let differs =
+                |line: &str| ["ime ", "lapsed", "session's working directory"].iter().any(|part| line.contains(part));
+            said.lines().filter(|line| !line.is_empty() && !differs(line)).map(Into::into).collect()
         };
         assert_eq!(lines(real), lines(&standard));
         assert!(!standard.wire().contains(WARMUP));

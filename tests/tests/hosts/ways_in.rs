@@ -32,15 +32,9 @@ fn headless_world(dsh: Dsh, scratch: Scratch) -> World {
 
 /// Asserts that a request after the warmup has the tools and the prompt of one that had no warmup.
 #[track_caller]
-fn assert_like_control(dsh: Dsh, real: &Request, control: &Request) {
+fn assert_like_control(real: &Request, control: &Request) {
     assert_eq!(real.tools(), control.tools());
-    if dsh < Dsh::Imitation {
-        assert_eq!(real.system(), control.system());
-    }
-    // Later hosts keep the first prompt, and add each section that has changed to it.
-    for section in control.system().split("\n\n") {
-        assert_has!(real.system(), section);
-    }
+    assert_eq!(real.system(), control.system());
 }
 
 on_hosts!(
@@ -124,7 +118,7 @@ on_hosts!(
         let standard = world.session("standard").ask("PROMPT").remove(0);
         let requests = world.session(&grafted(&world, "warmup-bootstrap")).ask("PROMPT");
         requests[0].assert_pure();
-        assert_like_control(dsh, &requests[1], &standard);
+        assert_like_control(&requests[1], &standard);
 
         let built = world.define(|folder| {
             world.scratch.pristine(&["build", "--only", "catalog-swap", "--out", folder]).expect(0);

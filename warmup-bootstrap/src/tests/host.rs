@@ -136,7 +136,7 @@ impl Host {
         reason == "completed"
     }
 
-    /// The plan for a trap at the step ends the run, so nothing follows the turn after that.
+    /// Once the held answer has entered, a core that has trapped cannot tell whether it was answered.
     fn has_trapped_at_step(&self) -> bool {
         self.has_trapped && self.happened.contains("second step")
     }
@@ -194,9 +194,13 @@ impl Host {
                 }
                 2 => {
                     self.happened.insert("rewrite");
-                    *answer.last_mut().unwrap() = sent("rewritten");
                 }
                 _ => {}
+            }
+        }
+        for message in &mut answer {
+            if self.happened.contains("rewrite") && message.id == self.setup.prompt {
+                *message = sent("rewritten");
             }
         }
         Ok(answer)

@@ -31,7 +31,7 @@ impl Host {
         self.has_trapped |= run.has_trapped;
         let plan = if run.has_trapped {
             self.trapped_with_no_plan |= run.on_trap.is_none();
-            trap_plan(run.on_trap.clone(), &event)
+            trap_plan(&mut run.on_trap, &event)
         } else {
             let session = Session { format: self.setup.format, is_child: self.setup.is_child, run_id: run.id.clone() };
             let output = handle(Input { settings: self.setup.settings.clone(), session, state: run.state, event });
@@ -107,10 +107,13 @@ impl Host {
     }
 }
 
-fn trap_plan(plans: Option<TrapPlans>, event: &Event) -> Plan {
-    match (plans, event) {
+fn trap_plan(on_trap: &mut Option<TrapPlans>, event: &Event) -> Plan {
+    match (on_trap.clone(), event) {
         (None, _) => Plan { effects: vec![Effect::Release { for_good: true }], hook: None },
-        (Some(plans), Event::Step { .. }) => plans.step,
+        (Some(plans), Event::Step { .. }) => {
+            *on_trap = plans.after_step.map(|plans| *plans);
+            plans.step
+        }
         (Some(plans), Event::TurnEnding { .. }) => plans.turn_ending,
         (Some(_), _) => Plan::default(),
     }

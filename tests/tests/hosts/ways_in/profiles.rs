@@ -43,7 +43,7 @@ on_hosts!(
 
         world.scratch.pristine(&["uninstall", "--yes"]).expect(0);
         let [plain] = &requests(None)[..] else { panic!("not one request") };
-        assert_like_control(dsh, real, plain);
+        assert_like_control(real, plain);
     }
 
     fn headless_runs_whatever_happens_to_the_folder(dsh: Dsh) {
