@@ -166,6 +166,15 @@ on_hosts!(
 );
 
 #[test]
+fn doctor_says_why_the_bases_bash_is_kept() {
+    let scratch = Scratch::installed();
+    let swap = "- {id: bash-sandbox, disabled: true}\n- insert: [{id: local, name: '@deepseek-ai/dsh-bash-local'}]\n";
+    scratch.write("home/cordis.patch.yml", scratch.read("home/cordis.patch.yml") + swap);
+    let ran = run(scratch.command_with(Dsh::V021, pristine()).arg("doctor"));
+    assert_has!(ran.stdout, "commands go to @deepseek-ai/dsh-bash-local");
+}
+
+#[test]
 fn bash_follows_the_working_directory_and_keeps_its_state() {
     let world = World::shared(Dsh::V021);
     let folder = world.scratch.write("project/it's $here/deep/file", "").ancestors().nth(2).unwrap().to_owned();
