@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::{Launch, check_provider, script};
 
 const STATE_IS_GONE: &str = "Its variables, functions and background jobs are gone.";
+/// What the tool sends to each new shell. Ours has no terminal, so starting that program would only cost time.
+const TERMINAL_SETUP: &str = "stty -echo";
 
 /// A line that the `bash` tool sends, and the facts at that moment.
 #[derive(Debug, Deserialize)]
@@ -63,13 +65,14 @@ pub(super) fn plan(command: Command) -> Result<Plan, String> {
     if let Some(directory) = directory_to_enter(&command) {
         prepare += &script::enter(&directory);
     }
+    let line = if command.line == TERMINAL_SETUP { ":" } else { &command.line };
     let ready = script::ready(&command.marker);
     let exported = command.previous.map(|previous| previous.variable_names).unwrap_or_default();
     Ok(Plan {
         prepare: if prepare.is_empty() { None } else { Some(prepare + &ready) },
         failure: "The command was not run, because the shell did not start or could not enter its directory. \
                   The next call gets a fresh shell in the session's working directory.",
-        command: script::export(&command.variables, &exported) + &script::run(&command.line) + &ready,
+        command: script::export(&command.variables, &exported) + &script::run(line) + &ready,
         remember: Previous {
             working_directory: command.working_directory,
             variable_names: command.variables.into_keys().collect(),

@@ -25,7 +25,7 @@ pub(crate) fn run(dsh: Dsh) {
 /// The host logs whole milliseconds, so a round is the mean of several calls.
 fn bash_calls(world: &World) {
     for (title, command, rounds, calls) in
-        [("short bash call", "ls", 11, 3), ("bash call with 7 MB of output", "seq 1000000", 3, 1)]
+        [("short bash call", "ls", 9, 3), ("bash call with 7 MB of output", "seq 1000000", 3, 1)]
     {
         race(&format!("{} {title}", world.dsh.version()), rounds, &NAMES, |at| {
             let times = call_times(world, PRESETS[at], command, 1 + calls);
@@ -66,7 +66,7 @@ fn other_tools(world: &World) {
             session.use_tool(tool, arguments.clone());
         }
         let title = format!("{} turn with {}, beside Standard's {}", world.dsh.version(), calls[1].0, calls[0].0);
-        race(&title, 9, &NAMES, |at| {
+        race(&title, 5, &NAMES, |at| {
             let (tool, arguments) = calls[at];
             let call = Reply::call(tool, arguments.clone());
             world.model.script(move |request| request.said().contains("TIMED").then(|| call.clone()));
