@@ -20,10 +20,10 @@ const actions = {
     await page.keyboard.press('ControlOrMeta+a')
     await page.keyboard.type(`${project}\n`)
     await click(/^Open$/)
-    await page.getByRole('button', { name: /Workspace Write/ }).waitFor()
+    await actions.waitForButton('Workspace Write')
     await click('Standard mode')
     await actions.choose('Pristine')
-    await page.getByRole('button', { name: 'Pristine' }).waitFor()
+    await actions.waitForButton('Pristine')
   },
   click,
   choose: item => page.getByRole('menuitem', { name: new RegExp(`^${item}`) }).click(),
@@ -40,6 +40,7 @@ const actions = {
     await page.getByRole('button', { name: /^Remove image/ }).waitFor({ state: 'attached' })
   },
   waitFor: text => page.getByText(text).first().waitFor(),
+  waitForButton: name => page.getByRole('button', { name }).first().waitFor(),
   waitForIdle: () => page.getByRole('button', { name: 'Stop generating' }).waitFor({ state: 'detached' }),
   // What the page shows once it has had time to react. Nothing signals that it will not change again.
   async look() {

@@ -1,16 +1,11 @@
-//! A model of the host's agent loop, which can be disturbed wherever the real one waits.
+//! A model of a host: its log, inbox and history. `turn.rs` has its loop.
 
 use std::collections::BTreeSet;
 
-use super::route;
 use super::shim::Run;
-use crate::event::{Approved, Event};
-use crate::failure::Failure;
+use crate::Settings;
+use crate::event::Event;
 use crate::log::{Entry, Id, Queue, Sent};
-use crate::plan::Hook;
-use crate::purity::{Outgoing, OutgoingMessage};
-use crate::reply::Chunk;
-use crate::{SYSTEM_PROMPT, Settings};
 
 #[derive(Clone, Debug)]
 pub(super) struct Setup {
@@ -30,14 +25,6 @@ impl Default for Setup {
     }
 }
 
-/// Why a turn ends before its work is done.
-pub(super) enum Cut {
-    Ended { reason: &'static str, error_code: Option<&'static str> },
-    Killed,
-}
-
-const STOPPED: Cut = Cut::Ended { reason: "aborted", error_code: None };
-
 #[derive(Debug, Default)]
 pub(super) struct Host {
     pub(super) setup: Setup,
@@ -53,9 +40,9 @@ pub(super) struct Host {
     /// The messages that the model would read, and all that were ever logged.
     pub(super) history: Vec<Id>,
     pub(super) logged: Vec<Id>,
-    turn: u32,
+    pub(super) turn: u32,
     pub(super) step: u32,
-    has_system_prompt: bool,
+    pub(super) has_system_prompt: bool,
 
     pub(super) run: Option<Run>,
     pub(super) needs_no_run: bool,
@@ -109,229 +96,6 @@ impl Host {
         self.report(Event::Opened { log: Some(self.log.clone()) });
     }
 
-    /// Sends a prompt, and runs turns until the agent is idle.
-    pub(super) fn ask(&mut self, id: &str) {
-        self.splice(Queue::NextTurn, self.next_turn.len(), 0, false, vec![sent(id)]);
-        while self.run_turn() && !(self.next_step.is_empty() && self.next_turn.is_empty()) {}
-    }
-
-    fn run_turn(&mut self) -> bool {
-        self.turn += 1;
-        self.step = 0;
-        self.log.push(Entry::TurnStart { turn: self.turn });
-        let (reason, error_code) = match self.run_steps() {
-            Ok(()) => ("completed", None),
-            Err(Cut::Ended { reason, error_code }) => (reason, error_code),
-            Err(Cut::Killed) => {
-                self.log.push(Entry::TurnEnd { reason: "interrupted".into(), error_code: None });
-                self.open();
-                return false;
-            }
-        };
-        self.report(Event::TurnEnding { reason: reason.into(), log: self.log.clone() });
-        self.log.push(Entry::TurnEnd { reason: reason.into(), error_code: error_code.map(Into::into) });
-        if !self.trapped_with_no_plan && !self.happened.contains("kill") && !self.has_trapped_at_step() {
-            assert_ne!(self.last_text.as_deref(), Some("first reply"), "the warmup's reply is the answer: {self:?}");
-        }
-        reason == "completed"
-    }
-
-    /// Once the held answer has entered, a core that has trapped cannot tell whether it was answered.
-    fn has_trapped_at_step(&self) -> bool {
-        self.has_trapped && self.happened.contains("second step")
-    }
-
-    fn run_steps(&mut self) -> Result<(), Cut> {
-        loop {
-            let messages = self.propose_step()?;
-            if messages.is_empty() {
-                return Ok(());
-            }
-            self.start_step();
-            let outcome = self.run_step(messages);
-            self.log.push(Entry::StepEnd {});
-            outcome?;
-            if self.next_step.is_empty() {
-                return Ok(());
-            }
-        }
-    }
-
-    fn propose_step(&mut self) -> Result<Vec<Sent>, Cut> {
-        self.claimed = self.splice(Queue::NextStep, 0, self.next_step.len(), false, vec![]);
-        if self.step == 0 {
-            let prompt = self.splice(Queue::NextTurn, 0, self.next_turn.len().min(1), false, vec![]);
-            self.claimed.extend(prompt);
-            self.start_run();
-            self.report(Event::Claimed { log: Some(self.log.clone()) });
-        }
-        self.wait()?;
-
-        let held = self.run.as_ref().map(|run| run.held.clone());
-        if self.step > 0 {
-            self.happened.insert("second step");
-        }
-        let hook = self.report(Event::Step { log: self.log.clone() });
-        match hook {
-            Some(Hook::EnterHeld) => return Ok(held.unwrap()),
-            Some(Hook::EndTurn) => return Ok(vec![]),
-            _ => {}
-        }
-        let answer = self.ask_plugins()?;
-        if !matches!(hook, Some(Hook::AskPlugins { .. })) {
-            return Ok(answer);
-        }
-        Ok(self.approve(answer))
-    }
-
-    fn ask_plugins(&mut self) -> Result<Vec<Sent>, Cut> {
-        let mut answer = self.claimed.clone();
-        if self.turn == 1 && self.step == 0 {
-            match self.disturb(2) {
-                1 => {
-                    self.happened.insert("rejection");
-                    return Err(Cut::Ended { reason: "blocked", error_code: None });
-                }
-                2 => {
-                    self.happened.insert("rewrite");
-                }
-                _ => {}
-            }
-        }
-        for message in &mut answer {
-            if self.happened.contains("rewrite") && message.id == self.setup.prompt {
-                *message = sent("rewritten");
-            }
-        }
-        Ok(answer)
-    }
-
-    fn approve(&mut self, answer: Vec<Sent>) -> Vec<Sent> {
-        let claimed: Vec<Id> = self.claimed.iter().map(|message| message.id.clone()).collect();
-        let approved = answer.iter().map(|message| Approved {
-            id: message.id.clone(),
-            kind: message.kind.clone(),
-            from_browser: message.id == "typed",
-            as_claimed: claimed.contains(&message.id),
-        });
-        let event = Event::Approved { answer: approved.collect(), claimed, route: route("model") };
-        let Some(Hook::WarmUp { message, marker, queue, .. }) = self.report(event) else { return answer };
-        let summary = marker.source["summary"].as_str().map(Into::into);
-        let queued = [Sent { summary, ..sent(&marker.id) }].into_iter().chain(queue.iter().map(|id| sent(id)));
-        self.splice(Queue::NextStep, 0, 0, false, queued.collect());
-        self.run.as_mut().unwrap().held = answer;
-        vec![sent(&message.id)]
-    }
-
-    fn run_step(&mut self, messages: Vec<Sent>) -> Result<(), Cut> {
-        // From format 3 on, the host prepares the request before it logs the step's messages.
-        if self.setup.format >= 3 {
-            self.wait()?;
-        }
-        self.has_system_prompt = true;
-        let is_warmup_step = is_warmup(&messages[0].id);
-        messages.into_iter().for_each(|message| self.log_message(message));
-        self.log.push(Entry::Request {});
-        if is_warmup_step {
-            return self.warm_up();
-        }
-        if self.happened.contains("no key") && self.turn == 1 {
-            return Err(Cut::Ended { reason: "error", error_code: Some("MISSING_CREDENTIAL") });
-        }
-        self.requests.push(self.history.clone());
-        self.wait()?;
-        match self.disturb(2) {
-            1 => return Err(Cut::Ended { reason: "error", error_code: Some("SERVER") }),
-            textless => self.log_reply("answer", "provider", textless == 0),
-        }
-        Ok(())
-    }
-
-    fn warm_up(&mut self) -> Result<(), Cut> {
-        let recordings = vec![serde_json::to_string(&route("model")).unwrap()];
-        let request = Event::Request { request: self.outgoing(), route: route("model"), recordings, waits: 0 };
-        let hook = self.report(request);
-        let from_recording = matches!(hook, Some(Hook::Replay { .. }));
-        match hook {
-            Some(Hook::Replay { .. }) => {}
-            Some(Hook::Send { instead: Some(pure), .. }) => self.send_warmup(vec![pure.message.id]),
-            Some(Hook::Send { instead: None, .. }) => {
-                assert!(!self.setup.is_shaping_broken, "the warmup was sent with tools");
-                self.send_warmup(self.history.clone());
-            }
-            _ => return Ok(()),
-        }
-        self.wait()?;
-        let chunks = match self.disturb(5) {
-            0 => text_reply("Understood."),
-            1 => text_reply(" "),
-            2 => failed_reply("SERVER"),
-            3 => failed_reply("AUTH"),
-            4 => {
-                self.happened.insert("no key");
-                self.requests.pop();
-                failed_reply("MISSING_CREDENTIAL")
-            }
-            _ => {
-                self.report(Event::TimedOut {});
-                return Ok(());
-            }
-        };
-        match self.report(Event::Replied { chunks, from_recording }) {
-            Some(Hook::Deliver { selection, .. }) if !selection.blocks.is_empty() => {
-                self.log_reply("first reply", "provider", true);
-            }
-            Some(Hook::ReportFailure) if self.disturb(1) == 0 => {
-                self.requests.pop();
-                return self.warm_up();
-            }
-            Some(Hook::ReportFailure) => drop(self.report(Event::Failed { cause: "no retry".into() })),
-            _ => {}
-        }
-        Ok(())
-    }
-
-    fn send_warmup(&mut self, messages: Vec<Id>) {
-        assert!(matches!(&messages[..], [only] if is_warmup(only)), "an impure warmup: {self:?}");
-        self.requests.push(messages);
-    }
-
-    fn outgoing(&self) -> Outgoing {
-        let message = |role: &str, text: &str| OutgoingMessage {
-            role: role.into(),
-            from: "someone".into(),
-            blocks: vec![Some(text.into())],
-        };
-        let mut messages = vec![message("system", SYSTEM_PROMPT)];
-        for id in &self.history {
-            messages.push(message("user", if is_warmup(id) { &self.setup.settings.message } else { id }));
-        }
-        Outgoing { messages, tools: vec!["bash".into(); usize::from(self.setup.is_shaping_broken)] }
-    }
-
-    /// What can happen while the loop waits.
-    fn wait(&mut self) -> Result<(), Cut> {
-        let what = ["nothing", "stop", "cancel", "kill", "steer", "goal change"][self.disturb(5)];
-        let is_new = self.happened.insert(what);
-        if matches!(what, "stop" | "cancel" | "kill") && !self.history.iter().any(|id| is_warmup(id)) {
-            self.happened.insert("cut outside the warmup");
-        }
-        match what {
-            "stop" => return Err(STOPPED),
-            "cancel" => {
-                self.splice(Queue::NextStep, 0, self.next_step.len(), true, vec![]);
-                return Err(STOPPED);
-            }
-            "kill" => return Err(Cut::Killed),
-            "steer" if is_new => {
-                drop(self.splice(Queue::NextStep, self.next_step.len(), 0, false, vec![sent("steered")]))
-            }
-            "goal change" => self.log.push(Entry::GoalChanged {}),
-            _ => {}
-        }
-        Ok(())
-    }
-
     pub(super) fn splice(
         &mut self,
         queue: Queue,
@@ -377,13 +141,4 @@ impl Host {
             self.last_text = Some(id.into());
         }
     }
-}
-
-fn text_reply(text: &str) -> Vec<Chunk> {
-    vec![Chunk { kind: "text-delta".into(), index: Some(0), text: Some(text.into()), ..Chunk::default() }]
-}
-
-fn failed_reply(code: &str) -> Vec<Chunk> {
-    let failure = Some(Failure { code: Some(code.into()), ..Failure::default() });
-    vec![Chunk { kind: "finish".into(), finish: Some("error".into()), failure, ..Chunk::default() }]
 }

@@ -3,6 +3,7 @@
 mod host;
 mod search;
 mod shim;
+mod turn;
 
 use serde::Deserialize;
 use serde_json::{Value, json};

@@ -97,14 +97,9 @@ on_hosts!(
     }
 );
 
-/// `host/ui-access.mjs` runs a command, picks Read Only from the menu, and runs it again.
+/// Runs a command, picks Read Only from the menu, and runs it again.
 fn switch_in_the_browser(dsh: Dsh) {
-    let scratch = Scratch::installed();
-    if dsh >= Dsh::V021 {
-        let patch = scratch.read("home/cordis.patch.yml") + include_str!("../../../host/mend-ui.patch.yml");
-        scratch.write("home/cordis.patch.yml", patch);
-    }
-    let world = World::boot(dsh, scratch);
+    let world = Browser::host(dsh);
     world.model.script(|request| {
         let said = request.said();
         if let Some(file) = ["before", "after"].into_iter().find(|file| said.contains(&format!("Write {file}"))) {
@@ -113,16 +108,14 @@ fn switch_in_the_browser(dsh: Dsh) {
         let file = ["before", "after"].into_iter().find(|file| said.contains(&format!("ran-{file}")))?;
         Some(Reply::text(&format!("Tried {file}.")))
     });
-    let url = wait_for("the UI's address", || {
-        let output = world.output();
-        let (_, rest) = output.split_once("dsh web: ")?;
-        Some(rest.split_once('\n')?.0.to_owned())
-    });
-    let chromium = run(world.scratch.command("bash").args(["-c", "command -v chromium"])).expect(0).stdout;
-    let screenshot = format!("{}/ui-access-{}.png", env!("CARGO_TARGET_TMPDIR"), dsh.version());
-    let mut node = world.scratch.command(fetch("node").join("node"));
-    node.env("CHROMIUM", chromium.trim()).arg(repository().join("tests/host/ui-access.mjs"));
-    run(node.arg(url).arg(&world.scratch.project).arg(screenshot)).expect(0);
+    let mut browser = Browser::open(&world, "access");
+    browser.act("send", &["Write before"]);
+    browser.act("waitFor", &["Tried before."]);
+    browser.act("click", &["Workspace Write"]);
+    browser.act("choose", &["Read Only"]);
+    browser.act("waitForButton", &["Read Only"]);
+    browser.act("send", &["Write after"]);
+    browser.act("waitFor", &["Tried after."]);
 
     assert!(world.scratch.project.join("before").exists());
     assert!(!world.scratch.project.join("after").exists());
