@@ -53,6 +53,8 @@ pub(super) fn findings(install: &Install, trial: &Trial, earlier: &[Check]) -> V
         let is_harmless = was_purified && finding.plugin == warmup_bootstrap::PLUGIN.id;
         if finding.level == Level::Notice || is_harmless {
             checks.push(Check::notice("plugins", detail));
+        } else if let Some(doubt) = doubt_if_incomplete(install, "plugins", &detail) {
+            checks.push(doubt);
         } else {
             let fix = format!("check the settings; if they are right, {}", install.upgrade_advice());
             checks.push(Check::failed("plugins", detail, fix));
@@ -61,12 +63,20 @@ pub(super) fn findings(install: &Install, trial: &Trial, earlier: &[Check]) -> V
     checks
 }
 
-fn host_error(install: &Install, trial: &Trial, error: String) -> Check {
+/// A fault proves nothing if the trial's copy of the home lacked something.
+fn doubt_if_incomplete(install: &Install, name: &'static str, fault: &str) -> Option<Check> {
     let left_out = too_large_to_copy(install.home);
-    if !left_out.is_empty() {
-        let paths: Vec<String> = left_out.iter().map(|path| path.display().to_string()).collect();
-        let detail = format!("{error}\nThe trial ran without {}, for being too large to copy", paths.join(", "));
-        return Check::unknown(NAME, detail, "move that out of the dsh home, and leave a link in its place");
+    if left_out.is_empty() {
+        return None;
+    }
+    let paths: Vec<String> = left_out.iter().map(|path| path.display().to_string()).collect();
+    let detail = format!("{fault}\nThe trial ran without {}, for being too large to copy", paths.join(", "));
+    Some(Check::unknown(name, detail, "move that out of the dsh home, and leave a link in its place"))
+}
+
+fn host_error(install: &Install, trial: &Trial, error: String) -> Check {
+    if let Some(doubt) = doubt_if_incomplete(install, NAME, &error) {
+        return doubt;
     }
     if trial.standard_fails_too {
         let detail = format!("{error}\nA Standard session fails too, so the fault is in this dsh or its profile");

@@ -113,7 +113,7 @@ on_hosts!(
     }
 
     fn a_profile_without_presets_is_healthy_once_it_has_the_warmup(dsh: Dsh) {
-        let scratch = Scratch::installed();
+        let scratch = installed(dsh);
         let shown = doctor(dsh, &scratch, &["--profile", "headless"]).expect(1).stdout;
         assert_has!(shown, "run `pristine install --profile headless`");
         scratch.pristine(&["install", "--profile", "headless"]).expect(0);
