@@ -91,7 +91,8 @@ async function onStep(run, step, next) {
     return answer
   }
   run.beginWarmupStep(decision.message.id, step.signal, decision.timeoutMs)
-  listenForRequest(run)
+  run.listen('agent/request-error', (failed, next) => onRequestError(run, failed, next))
+  listenForRequests(run.mount)
   return { kind: 'enter', messages: [decision.message] }
 }
 
@@ -109,15 +110,13 @@ function hold(run, answer, { marker, queue, system }) {
 
 /**
  * Every session's requests pass `llm/stream`, so a mount has one listener, which is made the outermost again here.
- * @param {Run} run
+ * @param {Mount} mount
  */
-function listenForRequest(run) {
-  const { mount } = run
+function listenForRequests(mount) {
   mount.stopListeningForRequests?.()
   mount.stopListeningForRequests = mount.ctx.on(
     'llm/stream',
     (/** @type {Host} */ request, /** @type {Host} */ next) => onRequest(mount, request, next),
     { prepend: true },
   )
-  run.listen('agent/request-error', (failed, next) => onRequestError(run, failed, next))
 }

@@ -88,6 +88,8 @@ on_hosts!(
                 session.send("followup", "PROMPT");
                 thread::sleep(Duration::from_millis(random.u64(..40)));
                 match random.u8(..4) {
+                    // Newer hosts queue a prompt again if it is stopped this early, and quitting empties their queue.
+                    0 if dsh == Dsh::Imitation && session.events("step/start").is_empty() => {}
                     0 => drop(session.run("stop")),
                     1 if session.call("steerWarmup", json!({"text": "STEERED"})) == true => {
                         steered.push(session.id.clone());

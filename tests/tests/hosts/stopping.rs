@@ -48,6 +48,11 @@ on_hosts!(
         let session = world.session("pristine");
         session.call("sendAndStop", json!({"text": "PROMPT"}));
         assert!(session.idle().is_empty());
+        // Closing empties the inbox. Newer hosts have queued the prompt themselves, and drop it as under Standard.
+        if dsh != Dsh::Imitation {
+            session.run("close");
+            world.resume(&session.id, "pristine");
+        }
         let requests = session.ask("NEXT");
         requests[0].assert_pure();
         // Newer hosts put the prompt back themselves, for a turn of its own.

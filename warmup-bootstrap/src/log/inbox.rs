@@ -46,7 +46,8 @@ impl Inbox {
         for message in left {
             if !canceled {
                 self.claim(message);
-            } else if !self.is_queued(&message.id) {
+            } else if queue == Queue::NextTurn && !self.is_queued(&message.id) {
+                // A user can remove a queued prompt. What leaves the other queue was cleared, as by a host that quits.
                 self.unrun.retain(|unrun| unrun.held || unrun.message.id != message.id);
             }
         }
@@ -56,6 +57,7 @@ impl Inbox {
     /// What an earlier turn held has been dealt with by now.
     pub(super) fn turn_started(&mut self) {
         self.unrun.retain(|unrun| !unrun.held);
+        self.forget_unless_queued();
     }
 
     pub(super) fn warmup_logged(&mut self) {
@@ -70,6 +72,10 @@ impl Inbox {
 
     /// A turn that was not cut short has refused whatever it claimed and did not put back.
     pub(super) fn turn_finished(&mut self) {
+        self.forget_unless_queued();
+    }
+
+    fn forget_unless_queued(&mut self) {
         let mut unrun = std::mem::take(&mut self.unrun);
         unrun.retain(|unrun| self.is_queued(&unrun.message.id));
         self.unrun = unrun;
