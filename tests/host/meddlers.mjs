@@ -186,10 +186,10 @@ export const meddlers = {
     }, outermost)
   },
 
-  // Breaks the assembly of the next child's real step.
+  // Breaks the next child's real step before its request.
   breakChildPrompt(ctx, agent) {
-    const stop = ctx.on('system-prompt/assemble', (_assembly, { agent: child }, next) => {
-      if (child?.session.header.parentSession !== agent.id || !child.session.requestHeader()) return next()
+    const stop = ctx.on('agent/request', ({ agent: child }, next) => {
+      if (child.session.header.parentSession !== agent.id || !child.session.requestHeader()) return next()
       stop()
       throw new Error('a plugin broke')
     })

@@ -97,23 +97,6 @@ export function apply(ctx) {
       await agent.whenIdle()
       return performance.now() - start
     },
-    // Milliseconds that the same spends between serialising a request for the warmup core and parsing its answer.
-    async timeCore(input) {
-      const { stringify, parse } = JSON
-      let [total, start] = [0, 0]
-      JSON.stringify = (value, ...rest) => {
-        if (value?.handle) start = performance.now()
-        return stringify(value, ...rest)
-      }
-      JSON.parse = (...text) => {
-        const value = parse(...text)
-        if (start) [total, start] = [total + performance.now() - start, 0]
-        return value
-      }
-      await operations.time(input)
-      Object.assign(JSON, { stringify, parse })
-      return total
-    },
     listeners: () => Object.values(ctx.events._hooks).flat().length,
     // How many of the warmup's per-agent objects the heap still holds.
     async runs() {

@@ -10,13 +10,11 @@ use crate::race::{race, timed};
 /// A workflow of parallel children, as many at a time as the host allows on this machine.
 pub(crate) fn fan_out(dsh: Dsh) {
     let world = World::boot(dsh, Scratch::installed());
-    let presets = ["standard", &world.variant(&[("reuse: false", "reuse: true")]), "pristine"];
-    workflow(&world, "fan-out of 16", 16, &presets);
-    workflow(&world, "fan-out of 160", 160, &presets[..2]);
+    workflow(&world, 16, &["standard", &world.variant(&[("reuse: false", "reuse: true")]), "pristine"]);
 }
 
 /// Each of the children's requests takes the model a second.
-fn workflow(world: &World, title: &str, children: usize, presets: &[&str]) {
+fn workflow(world: &World, children: usize, presets: &[&str]) {
     let script =
         format!("await Promise.all(Array.from({{length: {children}}}, (_, n) => agent('Task ' + n))); return 1");
     let call = Reply::call("workflow", json!({"script": script, "meta": {"name": "fan", "description": "A fan-out."}}));
@@ -28,8 +26,8 @@ fn workflow(world: &World, title: &str, children: usize, presets: &[&str]) {
         _ => None,
     });
     let mut calls = vec![0; presets.len()];
-    let names = &["Standard", "reuse", "default"][..presets.len()];
-    race(&format!("{} {title}", world.dsh.version()), 1, names, |at| {
+    let names = &["Standard", "reuse", "default"];
+    race(&format!("{} fan-out of {children}", world.dsh.version()), 1, names, |at| {
         let parent = world.session(presets[at]);
         parent.ask("Hello.");
         world.model.forget();
@@ -41,18 +39,17 @@ fn workflow(world: &World, title: &str, children: usize, presets: &[&str]) {
     println!("    calls by children: {calls:?}; with reuse, the parent made the only warmup call");
 }
 
-/// The bare warmup shows what any warmup step costs the host, and no warmup row shows what catalog-swap costs.
+/// The bare warmup shows what any warmup step costs the host.
 pub(crate) fn first_turn(dsh: Dsh) {
     let world = World::boot(dsh, Scratch::installed());
     let reuse = world.variant(&[("reuse: false", "reuse: true")]);
-    let skipping = world.variant(&[("./warmup-bootstrap.mjs", "./warmup-bootstrap.mjs\n  disabled: true")]);
     let bare = world.variant(&[("./warmup-bootstrap.mjs", &World::module("bare-warmup.mjs"))]);
-    let presets = [("standard", 1), ("pristine", 2), (&bare, 2), (&reuse, 1), (&skipping, 1)];
+    let presets = [("standard", 1), ("pristine", 2), (&bare, 2), (&reuse, 1)];
     world.session(&reuse).ask("Hello.");
     world.model.forget();
-    for (size, prompt) in [("short", "Hello.".into()), ("200 kB", "Hello, world. ".repeat(15_000))] {
+    for (size, rounds, prompt) in [("short", 101, "Hello.".into()), ("200 kB", 15, "Hello, world. ".repeat(15_000))] {
         let title = format!("{} first turn, {size} prompt", dsh.version());
-        race(&title, 101, &["Standard", "Pristine", "bare warmup", "reuse", "no warmup row"], |at| {
+        race(&title, rounds, &["Standard", "Pristine", "bare warmup", "reuse"], |at| {
             let (preset, requests) = presets[at];
             let session = world.session(preset);
             let time = turn(&session, &prompt);
@@ -61,13 +58,6 @@ pub(crate) fn first_turn(dsh: Dsh) {
             time
         });
     }
-    let own = |_| {
-        let session = world.session("pristine");
-        let time = session.call("timeCore", json!({"text": "Hello."})).as_f64().unwrap();
-        session.run("close");
-        time
-    };
-    race(&format!("{} first turn, inside our wasm", dsh.version()), 51, &["all calls"], own);
 }
 
 pub(crate) fn later_turns(dsh: Dsh) {
@@ -80,14 +70,14 @@ pub(crate) fn later_turns(dsh: Dsh) {
         }
         session
     };
-    race(&format!("{} turn 10", dsh.version()), 101, &["Standard", "Pristine"], |preset| {
+    race(&format!("{} turn 10", dsh.version()), 31, &["Standard", "Pristine"], |preset| {
         let session = after(preset, 9);
         let time = turn(&session, "Hello.");
         session.run("close");
         time
     });
-    let sessions = [0, 1].map(|preset| after(preset, 749));
-    race(&format!("{} turns 750 to 1,250", dsh.version()), 501, &["Standard", "Pristine"], |at| {
+    let sessions = [0, 1].map(|preset| after(preset, 99));
+    race(&format!("{} turns 100 to 300", dsh.version()), 201, &["Standard", "Pristine"], |at| {
         turn(&sessions[at], "Hello.")
     });
 }
@@ -98,7 +88,7 @@ pub(crate) fn boot(dsh: Dsh) {
     let frozen = frozen(&pristine);
     pristine.end("KILL");
     let mut worlds = [World::new(dsh, Scratch::default()), pristine, World::new(dsh, frozen)];
-    race(&format!("{} boot to first session", dsh.version()), 31, &["Standard", "Pristine", "frozen catalog"], |at| {
+    race(&format!("{} boot to first session", dsh.version()), 21, &["Standard", "Pristine", "frozen catalog"], |at| {
         let time = timed(|| {
             worlds[at].start();
             worlds[at].session(["standard", "pristine", "frozen"][at]);
