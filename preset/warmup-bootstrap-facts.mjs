@@ -56,6 +56,14 @@ export function entriesIfFew(session) {
 }
 
 /**
+ * Whether a session has nothing that the core would read.
+ * @param {Host} session
+ */
+export function isBlank(session) {
+  return events(session)?.every(event => !Object.hasOwn(translations, event.type))
+}
+
+/**
  * @param {Host[]} claimed
  * @param {Host[]} messages
  * @returns {{ claimed: string[], answer: Approved[] }}

@@ -35,6 +35,7 @@ export class Run {
   /** @type {Host} The proposed step's prompt and tools. */ assembly
   /** @type {Host[]} The messages that the proposed step claimed. */ claimed = []
   /** @type {Host} The other plugins' answer to the first step. */ held
+  /** @type {Host} That step's own prompt and tools, until the next step is assembled. */ heldAssembly
   /** @type {WarmupStep | undefined} */ warmupStep
 
   #id = randomUUID()

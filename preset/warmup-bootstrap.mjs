@@ -1,6 +1,6 @@
 // Wires the warmup into the host's events. The rules are in the wasm; warmup-bootstrap-run.mjs talks to it.
 import { loadCore, warn } from './pristine-loader.mjs'
-import { approvedAnswer, entries, entriesIfFew } from './warmup-bootstrap-facts.mjs'
+import { approvedAnswer, entries, entriesIfFew, isBlank } from './warmup-bootstrap-facts.mjs'
 import { chosenRoute, shapeWarmup, watchAssemblies } from './warmup-bootstrap-host.mjs'
 import { onRequest, onRequestError } from './warmup-bootstrap-request.mjs'
 import { Run } from './warmup-bootstrap-run.mjs'
@@ -30,6 +30,7 @@ export function apply(ctx, config = null) {
   const mount = { ctx, core, settings: resolved.settings, runs: new Map(), recordings: new Map() }
 
   ctx.on('agent/created', (/** @type {Host} */ { agent }) => {
+    if (isBlank(agent.session)) return
     Run.start(mount, agent)?.report('opened', () => ({ log: entriesIfFew(agent.session) }))
   })
   ctx.on('agent/inbox/claimed', (/** @type {Host} */ { agent }) => {
@@ -91,7 +92,8 @@ async function onStep(run, step, next) {
     return answer
   }
   run.beginWarmupStep(decision.message.id, step.signal, decision.timeoutMs)
-  listenForRequest(run)
+  run.listen('agent/request-error', (failed, next) => onRequestError(run, failed, next))
+  listenForRequests(run.mount)
   return { kind: 'enter', messages: [decision.message] }
 }
 
@@ -104,20 +106,20 @@ function hold(run, answer, { marker, queue, system }) {
   const queued = answer.messages.filter((/** @type {Host} */ message) => queue.includes(message.id))
   run.agent.inbox.splice('next-step', 0, 0, [marker, ...queued])
   run.held = answer
-  if (run.assembly) shapeWarmup(run.assembly, system)
+  if (!run.assembly) return
+  run.heldAssembly = { ...run.assembly }
+  shapeWarmup(run.assembly, system)
 }
 
 /**
  * Every session's requests pass `llm/stream`, so a mount has one listener, which is made the outermost again here.
- * @param {Run} run
+ * @param {Mount} mount
  */
-function listenForRequest(run) {
-  const { mount } = run
+function listenForRequests(mount) {
   mount.stopListeningForRequests?.()
   mount.stopListeningForRequests = mount.ctx.on(
     'llm/stream',
     (/** @type {Host} */ request, /** @type {Host} */ next) => onRequest(mount, request, next),
     { prepend: true },
   )
-  run.listen('agent/request-error', (failed, next) => onRequestError(run, failed, next))
 }

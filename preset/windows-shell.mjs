@@ -89,7 +89,8 @@ async function gather(need) {
   }
   const { argv: [program, ...args], timeout } = need.run
   return new Promise((resolve, reject) => {
-    execFile(program, args, { timeout, killSignal: 'SIGKILL', encoding: 'buffer', windowsHide: true }, (error, stdout) => {
+    const options = /** @type {const} */ ({ timeout, killSignal: 'SIGKILL', encoding: 'buffer', windowsHide: true })
+    execFile(program, args, options, (error, stdout) => {
       if (error) reject(new Error(error.killed ? `no answer in ${timeout} ms` : `status ${error.code}`))
       else resolve(stdout)
     })
