@@ -1,6 +1,6 @@
 //! Many sessions, and many faults. `PRISTINE_LOAD=full` runs these at full size.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
@@ -71,7 +71,13 @@ on_hosts!(
         let mut world = World::boot(dsh, Scratch::installed());
         for round in 0..size(2, 30) {
             let faults = Mutex::new(random.fork());
+            // Under any preset, a kill loses steering that a step has just claimed. So these get no step after the prompt's.
+            let unanswered = Arc::new(Mutex::new(Vec::<String>::new()));
+            let stalled = unanswered.clone();
             world.model.script(move |request| {
+                if !request.is_warmup() && stalled.lock().unwrap().contains(&request.session) {
+                    return Some(Reply { before: Some(Gate::default()), ..Reply::default() });
+                }
                 let mut random = faults.lock().unwrap();
                 let replies = [
                     Reply::status(429),
@@ -91,8 +97,11 @@ on_hosts!(
                     // Newer hosts queue a prompt again if it is stopped this early, and quitting empties their queue.
                     0 if dsh == Dsh::Imitation && session.events("step/start").is_empty() => {}
                     0 => drop(session.run("stop")),
-                    1 if session.call("steerWarmup", json!({"text": "STEERED"})) == true => {
-                        steered.push(session.id.clone());
+                    1 => {
+                        unanswered.lock().unwrap().push(session.id.clone());
+                        if session.call("steerWarmup", json!({"text": "STEERED"})) == true {
+                            steered.push(session.id.clone());
+                        }
                     }
                     _ => {}
                 }
