@@ -1,7 +1,7 @@
 //! The derivation of the rows to mount.
 
+use persistent_shell::Launch;
 use plugin_abi::rows;
-use plugin_abi::shell::{self, Launch};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -151,7 +151,7 @@ impl Catalog {
             self.notices.push(format!("keeping the base's bash, which has no lasting state: {why}"));
             return None;
         }
-        let stack = match shell::stack(facts.rows_of("minimal"), &facts.backend, &Launch::default()) {
+        let stack = match persistent_shell::stack(facts.rows_of("minimal"), &facts.backend, &Launch::default()) {
             Ok(stack) => stack,
             Err(why) => {
                 self.warnings.push(format!("{why}; keeping the base's bash"));
@@ -197,5 +197,5 @@ fn check_provider(base: &[Value], facts: &Facts) -> Result<(), String> {
     if rows::find(base, &has_own_provider).is_some() {
         return Err("the base chooses where its commands run, and a persistent bash would bypass that".into());
     }
-    shell::check_provider(&facts.provider_packages)
+    persistent_shell::check_provider(&facts.provider_packages)
 }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use persistent_shell::Backend;
 use plugin_abi::rows;
-use plugin_abi::shell::Backend;
 use serde::Deserialize;
 use serde_json::Value;
 

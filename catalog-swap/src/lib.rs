@@ -10,14 +10,14 @@ mod settings;
 #[cfg(test)]
 mod tests;
 
+use persistent_shell::{ShellAnswer, ShellRequest};
 use plugin_abi::settings::Resolved;
-use plugin_abi::shell::{self, ShellAnswer, ShellRequest};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use settings::Settings;
 
-plugin_abi::export!(id: "catalog-swap", modules: [], shared: shell::MODULES, answer: answer, settings: Settings);
+plugin_abi::export!(id: "catalog-swap", modules: [], shared: persistent_shell::MODULES, answer: answer, settings: Settings);
 
 /// What the shim asks.
 #[derive(Debug, Deserialize)]
@@ -48,6 +48,6 @@ pub fn answer(request: Request) -> Answer {
     match request {
         Request::Configure(config) => Answer::Configure(Settings::resolve(config)),
         Request::Derive(facts) => Answer::Derive(derive::derive(&facts)),
-        Request::Shell(request) => Answer::Shell(shell::answer(request)),
+        Request::Shell(request) => Answer::Shell(persistent_shell::answer(request)),
     }
 }

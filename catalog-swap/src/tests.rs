@@ -1,5 +1,5 @@
+use persistent_shell::{PERSISTENT_BASH, TERMINAL};
 use plugin_abi::rows;
-use plugin_abi::shell::{PERSISTENT_BASH, TERMINAL};
 use serde_json::{Value, json};
 
 use crate::derive::{Catalog, EDITOR, ONE_SHOT_BASH, PERSONA, derive};

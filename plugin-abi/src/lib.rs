@@ -1,4 +1,4 @@
-//! What the plugins share: the wasm boundary, the persistent bash, and the reading of settings and rows.
+//! What the plugins share: the wasm boundary, and the reading of settings and rows.
 //!
 //! A plugin is one function from a JSON request to a JSON answer. [`export!`] turns it into two wasm exports, and
 //! `pristine-loader.mjs` calls them. No plugin keeps state between calls, so the loader can replace an instance that
@@ -6,7 +6,6 @@
 
 pub mod rows;
 pub mod settings;
-pub mod shell;
 #[cfg(feature = "types")]
 pub mod types;
 #[doc(hidden)]

@@ -1,6 +1,6 @@
 //! The outcome of looking for a shell.
 
-use plugin_abi::shell::Launch;
+use persistent_shell::Launch;
 use serde::{Deserialize, Serialize};
 
 /// The shell for sessions in Full access.

@@ -1,6 +1,6 @@
 //! Finds Git Bash.
 
-use plugin_abi::shell::Launch;
+use persistent_shell::Launch;
 
 use crate::choice::{Bash, Choice};
 use crate::facts::{Facts, Need, join};

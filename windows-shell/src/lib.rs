@@ -14,8 +14,8 @@ mod settings;
 mod tests;
 mod wsl;
 
+use persistent_shell::{ShellAnswer, ShellRequest};
 use plugin_abi::settings::Resolved;
-use plugin_abi::shell::{self, ShellAnswer, ShellRequest};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -27,7 +27,7 @@ pub use settings::Settings;
 plugin_abi::export!(
     id: "windows-shell-bootstrap",
     modules: [],
-    shared: shell::MODULES,
+    shared: persistent_shell::MODULES,
     answer: answer,
     settings: Settings,
 );
@@ -73,6 +73,6 @@ pub fn answer(request: Request) -> Answer {
         Request::Mount(facts) => Answer::Mount(mount::plan(&facts)),
         Request::Offer(step) => Answer::Offer(offer::offer(&step)),
         Request::Refusal(call) => Answer::Refusal(offer::refusal(&call)),
-        Request::Shell(request) => Answer::Shell(shell::answer(request)),
+        Request::Shell(request) => Answer::Shell(persistent_shell::answer(request)),
     }
 }

@@ -1,7 +1,7 @@
 //! The rows of a chosen bash.
 
+use persistent_shell::{Backend, PERSISTENT_BASH};
 use plugin_abi::rows;
-use plugin_abi::shell::{self, Backend, PERSISTENT_BASH};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -35,11 +35,11 @@ pub enum Mount {
 }
 
 pub(crate) fn plan(facts: &MountFacts) -> Mount {
-    if let Err(why) = shell::check_provider(&facts.provider_packages) {
+    if let Err(why) = persistent_shell::check_provider(&facts.provider_packages) {
         return Mount::Notice(format!("keeping the preset's own shell: {why}"));
     }
     let launch = &facts.bash.launch;
-    let stack = match shell::stack(&facts.minimal, &facts.backend, launch) {
+    let stack = match persistent_shell::stack(&facts.minimal, &facts.backend, launch) {
         Ok(stack) => stack,
         Err(why) => return Mount::Failure(why),
     };

@@ -1,4 +1,4 @@
-use plugin_abi::shell::{Launch, PERSISTENT_BASH, TERMINAL};
+use persistent_shell::{Launch, PERSISTENT_BASH, TERMINAL};
 use serde_json::{Value, json};
 
 use crate::mount::{self, Mount};

@@ -1,6 +1,6 @@
 //! Finds a WSL distribution.
 
-use plugin_abi::shell::Launch;
+use persistent_shell::Launch;
 
 use crate::choice::{Bash, Choice};
 use crate::facts::{Facts, Need, join};

@@ -18,10 +18,10 @@ pub use stack::{Backend, Launch, PERSISTENT_BASH, TERMINAL, check_provider, stac
 
 /// The JavaScript of the shell.
 #[cfg(not(target_arch = "wasm32"))]
-pub const MODULES: &[crate::File] = &[
-    crate::file!("pristine-shell.mjs"),
-    crate::file!("pristine-shell-agent.mjs"),
-    crate::file!("pristine-shell-process.mjs"),
+pub const MODULES: &[plugin_abi::File] = &[
+    plugin_abi::file!("pristine-shell.mjs"),
+    plugin_abi::file!("pristine-shell-agent.mjs"),
+    plugin_abi::file!("pristine-shell-process.mjs"),
 ];
 
 /// What the shell's JavaScript asks, through the core of the plugin that mounted it.

@@ -1,9 +1,8 @@
 //! The rows of the persistent bash, and the hosts on which it may run.
 
+use plugin_abi::rows;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-
-use crate::rows;
 
 /// The package of Minimal's `bash` tool.
 pub const PERSISTENT_BASH: &str = "@deepseek-ai/dsh-tool-bash-persistent";

@@ -82,5 +82,5 @@ fn any_text_reaches_bash_as_text() {
 #[test]
 fn types_are_current() {
     let file = concat!(env!("CARGO_MANIFEST_DIR"), "/pristine-shell.types.d.ts");
-    crate::types::assert_current::<ShellRequest, ShellAnswer>(file);
+    plugin_abi::types::assert_current::<ShellRequest, ShellAnswer>(file);
 }
