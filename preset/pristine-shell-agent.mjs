@@ -1,191 +1,238 @@
-// One agent's shell, shown to the host as a terminal session. A change of access mode replaces the bash behind the
-// session, which stays open: the tool would answer the next call with a reset message and not run it.
+// One agent's bash calls, and the shells that serve them. It has one shell for each way in which it has been confined
+// since the access mode last changed, which is usually one in all.
 import { randomUUID } from 'node:crypto'
-import { BashProcess, killEverything } from './pristine-shell-process.mjs'
+import { fileURLToPath } from 'node:url'
+import { Capture } from './pristine-shell-output.mjs'
+import { BashProcess } from './pristine-shell-process.mjs'
+import { killEverything } from './pristine-shell-programs.mjs'
 
 /** @typedef {import('./pristine-loader.mjs').Host} Host */
-/** @typedef {import('./pristine-shell.types.js').Launch} Launch */
-/** @typedef {import('./pristine-shell.types.js').ShellRequest} ShellRequest */
-/** @typedef {import('./pristine-shell.types.js').ShellAnswer} ShellAnswer */
-/** @typedef {import('./pristine-loader.mjs').Core<ShellRequest, ShellAnswer>} ShellCore */
-/** @typedef {import('./pristine-shell-process.mjs').Outcome} Outcome */
+/** @typedef {import('./pristine-shell.types.js').Change} Change */
+/** @typedef {import('./pristine-shell.types.js').Ending} Ending */
+/**
+ * @typedef {object} Setup What all agents of a preset share.
+ * @property {Host} ctx
+ * @property {import('./pristine-shell.mjs').ShellCore} core
+ * @property {import('./pristine-shell.types.js').Launch} launch
+ * @property {import('./pristine-shell.types.js').Limits} limits
+ * @property {() => string[]} providerPackages
+ * @property {import('./pristine-shell-output.mjs').Save} save
+ */
+
+const LINE_FILE = fileURLToPath(new URL('pristine-shell.bash', import.meta.url))
 
 export class AgentShell {
-  /** @type {string | undefined} What the model has yet to be told of a shell's end. */
-  notice
-  /** In the environment of every program that this agent's shells start. */
+  /** @type {Change | null} What the model has yet to be told. */ change = null
+  /** In the arguments of this agent's shells, and in the environment of every program that they start. */
   #id = randomUUID()
   #marker = randomUUID()
-  /** @type {BashProcess | undefined} */ #bash
-  /** @type {Host} The sandbox policy under which the latest bash started. */ #policy
-  /** @type {Host} The tool call that is being served. */ #call
+  /** @type {Set<BashProcess>} */ #shells = new Set()
+  /** @type {BashProcess | undefined} The one that got the latest command. */ #latest
+  /** @type {Host} The latest policy under which a shell started. Its daemons may outlive that shell. */ #policy
   /** @type {import('./pristine-shell.types.js').Previous | null} */ #previous = null
-  /** @type {string | null} */ #directory = null
-  /** @type {Promise<unknown>} Settles when every earlier bash is gone. */ #gone = Promise.resolve()
-  #isOpen = false
-  #ctx
+  /** @type {Promise<unknown>} Settles when the latest call has its result. */ #calls = Promise.resolve()
+  /** @type {Promise<unknown>} Settles when every ended shell is gone. */ #gone = Promise.resolve()
+  #closing = new AbortController()
+  #background
+  #setup
   #agent
-  #core
-  #launch
-  #providerPackages
 
   /**
-   * @param {Host} ctx
+   * @param {Setup} setup
    * @param {Host} agent
-   * @param {ShellCore} core
-   * @param {Launch} launch
-   * @param {() => string[]} providerPackages
    */
-  constructor(ctx, agent, core, launch, providerPackages) {
-    this.#ctx = ctx
+  constructor(setup, agent) {
+    this.#setup = setup
     this.#agent = agent
-    this.#core = core
-    this.#launch = launch
-    this.#providerPackages = providerPackages
+    this.#background = new Capture(setup.limits.backgroundCharacters)
   }
 
-  /** Returns a session for the host's `terminals` service. It holds the output of the latest line that was sent. */
-  open() {
-    this.#isOpen = true
-    /** @type {string[]} */ let lines = []
-    /** @type {Host} */ let status = { kind: 'running' }
-    return {
-      motd: '',
-      status: () => status,
-      close: () => this.#close(),
-      startSend: (/** @type {Host} */ { text, signal }) => ({
-        readOutput: () => ({ delta: '', truncated: false }),
-        done: this.#send(text, signal).then(({ output, exit }) => {
-          lines = output.split('\n')
-          if (exit) status = { kind: 'exited', ...exit }
-          const waitReason = exit ? 'session_exit' : 'stdin_read'
-          return { viewport: output, waitReason, sessionStatus: status, truncated: false }
-        }),
-      }),
-      // Pages count back from the last line.
-      read: ({ offset = 0, count = lines.length }) => {
-        const end = Math.max(0, lines.length - offset)
-        const page = lines.slice(Math.max(0, end - count), end)
-        const lineEnd = offset + page.length
-        return { text: page.join('\n'), totalLines: lines.length, lineBegin: offset, lineEnd, truncated: false }
-      },
-    }
-  }
-
-  /** @param {Host} call */
-  beginCall(call) {
-    this.#call = call
-  }
-
-  /** @param {Host} call */
-  endCall(call) {
-    this.#call = undefined
-    if (call.signal?.aborted && this.#policy && !this.#isOpen) this.notice = this.#core('notice', 'stopped')
-  }
-
-  takeNotice() {
-    const { notice } = this
-    this.notice = undefined
-    return notice
+  /**
+   * Serves a call, after those before it.
+   * @param {string} command
+   * @param {Host} call
+   * @returns {Promise<string>}
+   */
+  serve(command, call) {
+    const result = this.#calls.then(() => this.#serve(command, call))
+    this.#calls = Promise.allSettled([result]).then(() => {})
+    return result
   }
 
   /** @param {string} mode */
   setMode(mode) {
-    if (this.#policy && this.#policy.mode !== mode) this.#endForPolicy()
+    this.#follow({ ...this.#policy, mode })
   }
 
-  /** Ends all that was started under the old policy. The core is asked last, so that a fault in it spares nothing. */
-  #endForPolicy() {
-    const bash = this.#bash
-    const ending = bash?.isBusy ? 'modeChangedDuringCommand' : 'modeChanged'
-    this.#policy = undefined
-    try {
-      killEverything(this.#id)
-    } finally {
-      this.#endBash()
-    }
-    if (bash) this.notice = this.#core('notice', ending)
-  }
-
-  /** For a policy that changed with no event, or while bash was starting. */
-  #checkPolicy() {
-    const policy = this.#ctx.sandboxPolicy.resolve({ session: this.#agent.session })
-    if (this.#policy && JSON.stringify(this.#policy) !== JSON.stringify(policy)) this.#endForPolicy()
-    return policy
-  }
-
-  #endBash() {
-    this.#gone = Promise.allSettled([this.#gone, this.#bash?.end()]).then(() => {})
-    this.#bash = undefined
-  }
-
-  async #close() {
-    this.#isOpen = false
-    this.#previous = null
-    this.#directory = null
-    this.notice = undefined
-    this.#endBash()
+  async close() {
+    this.#closing.abort()
+    for (const bash of this.#shells) this.#end(bash)
     await this.#gone
   }
 
   /**
-   * @param {string} line
-   * @param {AbortSignal | undefined} signal
-   * @returns {Promise<Outcome>}
+   * @param {string} command
+   * @param {Host} call
    */
-  async #send(line, signal) {
-    const ctx = this.#ctx
-    const agent = this.#agent
-    await this.#gone
-    const currentDirectory = await ctx.get('workingDirectory')?.ensure?.(agent, signal)
-    const policy = this.#checkPolicy()
-    if (this.#bash?.hasExited) {
-      this.#endBash()
-      this.notice = this.#core('notice', 'exited')
+  async #serve(command, call) {
+    const { core, limits, save } = this.#setup
+    const output = new Capture(limits.commandCharacters, limits.savedBytes)
+    const ran = await this.#run(command, call, output)
+    // The host answers a stopped call itself.
+    if (!ran) return ''
+
+    const { change } = this
+    const background = this.#background.ends
+    this.change = null
+    this.#background = new Capture(limits.backgroundCharacters)
+    const { overflow } = output
+    const file = overflow === undefined ? null : await save(call, overflow)
+    const result = core('describe', { limits, change, background, output: { ...output.ends, file }, ...ran })
+    if ('Err' in result) throw new Error(result.Err)
+    return result.Ok
+  }
+
+  /**
+   * @param {string} command
+   * @param {Host} call
+   * @param {Capture} output
+   * @returns {Promise<{ ending: Ending, ranInSubshell: boolean } | undefined>} Nothing if the call was stopped.
+   */
+  async #run(command, call, output) {
+    const stopped = AbortSignal.any([call.signal, this.#closing.signal])
+    const prepared = await this.#prepare(command, call, stopped)
+    if (!prepared) return undefined
+    const { bash, plan, workingDirectory } = prepared
+    const signal = AbortSignal.any([stopped, AbortSignal.timeout(this.#setup.limits.timeoutMs)])
+
+    let { outcome, hasBegun } = await bash.run(plan.prepare, signal)
+    const isReady = outcome.kind === 'finished'
+    if (isReady) {
+      this.#previous = { workingDirectory, shellDirectory: bash.directory }
+      ;({ outcome, hasBegun } = await bash.run(plan.run, signal, output))
     }
-    const workingDirectory = currentDirectory ?? agent.session.header.cwd ?? policy.workspaceRoot
-    const planned = this.#core('plan', {
-      line: line.toWellFormed(),
-      launch: this.#launch,
+    const ranInSubshell = outcome.kind === 'finished' && !hasBegun
+    if (ranInSubshell) ({ outcome } = await bash.run(plan.runInSubshell, signal, output))
+
+    if (outcome.kind === 'finished') {
+      this.#previous = { workingDirectory, shellDirectory: bash.directory }
+      return { ending: outcome, ranInSubshell }
+    }
+    if (!this.#shells.has(bash) && !stopped.aborted) {
+      // The mode changed. A command that had not been sent can run under the new one.
+      if (!isReady) return this.#run(command, call, output)
+      this.change = null
+      return { ending: { kind: 'modeChanged' }, ranInSubshell }
+    }
+    this.#previous = null
+    await this.#end(bash)
+    if (stopped.aborted) {
+      this.change = 'stopped'
+      return undefined
+    }
+    if (outcome.kind === 'interrupted') return { ending: { kind: 'timedOut' }, ranInSubshell }
+    return { ending: isReady ? outcome : { kind: 'notRun' }, ranInSubshell }
+  }
+
+  /**
+   * Plans a command, and finds or starts the shell for it.
+   * @param {string} command
+   * @param {Host} call
+   * @param {AbortSignal} stopped
+   */
+  async #prepare(command, call, stopped) {
+    const { ctx, core, launch, providerPackages } = this.#setup
+    const currentDirectory = await ctx.get('workingDirectory')?.ensure?.(this.#agent, stopped)
+    const policy = this.#currentPolicy()
+    this.#endExitedShells()
+    await this.#gone
+    if (stopped.aborted) return undefined
+
+    const workingDirectory = currentDirectory ?? this.#agent.session.header.cwd ?? policy.workspaceRoot
+    const variables = ctx.get('shellEnv')?.collect?.(call) ?? {}
+    const running = [...this.#shells].find(bash => core('compare', { old: bash.policy, new: policy }) === 'keepShell')
+    const planned = core('plan', {
+      text: command,
+      launch,
       marker: this.#marker,
-      providerPackages: this.#providerPackages(),
+      lineFile: LINE_FILE,
+      providerPackages: providerPackages(),
       workingDirectory,
-      variables: ctx.get('shellEnv')?.collect?.(this.#call ?? { agent }) ?? {},
-      shellIsRunning: this.#bash !== undefined,
+      variables,
+      shell: running ? { exported: running.exported, ranPreviousCommand: running === this.#latest } : null,
       previous: this.#previous,
-      shellDirectory: this.#directory,
     })
     if ('Err' in planned) throw new Error(planned.Err)
-    const { prepare, failure, command, remember } = planned.Ok
 
-    const bash = this.#bash ?? await this.#start(policy, workingDirectory, signal)
-    if (prepare) {
-      const prepared = await bash.run(prepare, signal)
-      if (prepared.exit) throw new Error(`${failure}\n${bash.errors}${prepared.output}`)
-      // The mode changed before the command began, so it can run under the new one.
-      if (bash !== this.#bash && this.#isOpen) return this.#send(line, signal)
-      this.#directory = prepared.directory ?? this.#directory
-    }
-    this.#previous = remember
-    const outcome = await bash.run(command, signal, { isCommand: true })
-    this.#directory = outcome.directory ?? this.#directory
-    return outcome
+    const bash = running ?? await this.#start(policy, workingDirectory, stopped)
+    if (this.#latest && this.#latest !== bash) this.change ??= 'otherShell'
+    bash.exported = Object.keys(variables)
+    this.#latest = bash
+    // The mode may have changed during the waits above.
+    this.#currentPolicy()
+    return { bash, plan: planned.Ok, workingDirectory }
   }
 
   /**
    * Starts bash as Standard starts a command: through the host's sandbox, in every mode but Full access.
    * @param {Host} policy
    * @param {string} directory
-   * @param {AbortSignal | undefined} signal
+   * @param {AbortSignal} stopped
    */
-  async #start(policy, directory, signal) {
-    let { argv } = this.#launch
-    if (policy.mode !== 'danger-full-access') argv = (await this.#ctx.sandbox.confine(argv, policy, signal)).argv
-    if (!this.#isOpen) throw new Error('the shell was closed while it started')
-    const bash = new BashProcess(this.#ctx.subprocess, { argv, directory, id: this.#id, marker: this.#marker })
-    this.#bash = bash
+  async #start(policy, directory, stopped) {
+    const { ctx, core, launch } = this.#setup
+    let argv = [...launch.argv, '-s', this.#id]
+    if (policy.mode !== 'danger-full-access') argv = (await ctx.sandbox.confine(argv, policy, stopped)).argv
+    const bash = new BashProcess(ctx.subprocess, {
+      core,
+      argv,
+      directory,
+      // Without the second, wsl.exe prints its own errors in UTF-16.
+      env: { PRISTINE_SHELL_ID: this.#id, ...launch.system === 'wsl' && { WSL_UTF8: '1' } },
+      marker: this.#marker,
+      policy,
+      onBackgroundOutput: text => this.#background.add(text),
+    })
+    this.#shells.add(bash)
     this.#policy = policy
-    this.#checkPolicy()
     return bash
+  }
+
+  /** The mode can also change with no event. */
+  #currentPolicy() {
+    const policy = this.#setup.ctx.sandboxPolicy.resolve({ session: this.#agent.session })
+    this.#follow(policy)
+    return policy
+  }
+
+  /** @param {Host} policy */
+  #follow(policy) {
+    const { core } = this.#setup
+    if (!this.#policy || core('compare', { old: this.#policy, new: policy }) !== 'killEverything') return
+    this.#policy = undefined
+    if (this.#shells.size > 0) this.change = 'modeChanged'
+    try {
+      killEverything(core, this.#id)
+    } finally {
+      for (const bash of this.#shells) {
+        bash.terminate()
+        this.#end(bash)
+      }
+    }
+  }
+
+  #endExitedShells() {
+    if (this.#latest?.exit) this.change = 'exited'
+    for (const bash of this.#shells) {
+      if (bash.exit) this.#end(bash)
+    }
+  }
+
+  /** @param {BashProcess} bash */
+  #end(bash) {
+    this.#shells.delete(bash)
+    if (this.#latest === bash) this.#latest = undefined
+    this.#gone = Promise.allSettled([this.#gone, bash.end()]).then(() => {})
+    return this.#gone
   }
 }

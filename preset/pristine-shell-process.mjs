@@ -1,205 +1,171 @@
-// One running bash: writing scripts to it, reading its reports, and ending it with the programs that it started.
-import { execFileSync } from 'node:child_process'
-import { readdirSync, readFileSync } from 'node:fs'
+// One running bash: writing scripts to it, reading its output and its reports, and ending it.
 
 /** @typedef {import('./pristine-loader.mjs').Host} Host */
-/** @typedef {{ exitCode: number | null, signal: string | null }} Exit */
-/** @typedef {{ output: string, directory?: string, exit?: Exit }} Outcome An interrupted script has only its output. */
-/** @typedef {{ pid: number, parent: number, environment: () => string }} Process */
+/** @typedef {import('./pristine-shell.types.js').Piece} Piece */
+/** @typedef {import('./pristine-shell.types.js').Wait} Wait */
+/** @typedef {import('./pristine-shell-output.mjs').Capture} Capture */
+/** @typedef {{ kind: 'exited', status: number } | { kind: 'killed', signal: string }} Exit */
+/** @typedef {Exit | { kind: 'finished', status: number } | { kind: 'interrupted' }} Outcome */
+/** @typedef {{ output?: Capture, hasBegun: boolean, finish(outcome: Outcome, wait?: Wait): void }} Script */
 
-/** The variable by which a program is found once it has left its parent and its process group. */
-const ID_VARIABLE = 'PRISTINE_SHELL_ID'
-/** How long programs have between SIGTERM and SIGKILL, as under Standard. */
-const GRACE_MS = 3000
-/** How many characters are kept from the start and the end of an output. The tool shows the first 16,000. */
-const KEPT_START = 256_000
-const KEPT_END = 16_000
+/** What every report starts with. */
+const REPORT_LEAD = '\ufdd0'
+/** How long the supervisor has to end the shell's programs, before the host ends the supervisor. */
+const GRACE_MS = 4000
 
 export class BashProcess {
-  /** What the sandbox or the launcher printed. bash itself prints to its output. */
-  errors = ''
-  /** Whether a command is running. */
-  isBusy = false
-  /** @type {Exit | undefined} */ #exit
-  /** @type {((outcome: Omit<Outcome, 'output'>) => void) | undefined} Finishes the running script. */ #finish
+  /** @type {string[]} The names of the host's variables that the last command got. */ exported = []
+  /** Where the last script left the shell. */ directory = ''
+  /** @type {Exit | undefined} */ exit
+  /** @type {Script | undefined} */ #script
+  /** @type {NodeJS.Timeout | undefined} Fires when a finished command's output has gone quiet. */ #quiet
+  /** What may be the start of a report. */ #unsplit = ''
   #isEnded = false
-  #start = ''
-  #end = ''
-  #omitted = 0
-  #id
-  #reportPrefix
+  #core
+  #marker
+  #onBackgroundOutput
   #handle
 
   /**
    * @param {Host} subprocess The host's service of that name.
-   * @param {{ argv: string[], directory: string, id: string, marker: string }} launch
+   * @param {object} launch
+   * @param {import('./pristine-shell.mjs').ShellCore} launch.core
+   * @param {string[]} launch.argv
+   * @param {string} launch.directory
+   * @param {Record<string, string>} launch.env
+   * @param {string} launch.marker
+   * @param {Host} launch.policy The sandbox policy by which `argv` is confined.
+   * @param {(text: string) => void} launch.onBackgroundOutput Gets what is printed while no command runs.
    */
-  constructor(subprocess, { argv, directory, id, marker }) {
-    this.#id = id
-    this.#reportPrefix = `\0${marker}\0`
+  constructor(subprocess, { core, argv, directory, env, marker, policy, onBackgroundOutput }) {
+    this.policy = policy
+    this.#core = core
+    this.#marker = marker
+    this.#onBackgroundOutput = onBackgroundOutput
     const stdio = { stdin: 'pipe', stdout: 'pipe', stderr: 'pipe' }
-    this.#handle = subprocess.spawn({ argv, cwd: directory, env: { [ID_VARIABLE]: id }, stdio, graceMs: GRACE_MS })
+    this.#handle = subprocess.spawn({ argv, cwd: directory, env, stdio, graceMs: GRACE_MS })
     const { stdin, stdout, stderr, done } = this.#handle
     stdout.setEncoding('utf8').on('data', (/** @type {string} */ text) => this.#receive(text))
-    stderr.setEncoding('utf8').on('data', (/** @type {string} */ text) => {
-      this.errors = (this.errors + text).slice(-KEPT_END)
-    })
+    // Only the sandbox and the launcher print here.
+    stderr.setEncoding('utf8').on('data', (/** @type {string} */ text) => this.#addOutput(text))
     // A broken pipe means that bash is gone, which `done` reports.
     for (const stream of [stdin, stdout, stderr]) stream.on('error', () => {})
     done.then(
-      (/** @type {Exit} */ { exitCode, signal }) => this.#exited({ exitCode, signal }),
-      (/** @type {unknown} */ error) => {
-        this.errors += String(error)
-        this.#exited({ exitCode: null, signal: null })
+      (/** @type {Host} */ { exitCode, signal }) => {
+        this.#exited(signal ? { kind: 'killed', signal } : { kind: 'exited', status: exitCode ?? 1 })
       },
+      (/** @type {unknown} */ error) => this.#failed(error),
     )
-  }
-
-  get hasExited() {
-    return this.#exit !== undefined
   }
 
   /**
    * Writes a script, and waits for its report, for `signal`, or for the end of bash.
-   * @param {string} script
-   * @param {AbortSignal | undefined} signal
-   * @returns {Promise<Outcome>}
+   * @param {string} text
+   * @param {AbortSignal} signal
+   * @param {Capture} [output] Gets what is printed once the script has reported that its command began.
+   * @returns {Promise<{ outcome: Outcome, hasBegun: boolean }>}
    */
-  async run(script, signal, { isCommand = false } = {}) {
-    if (this.#isEnded || signal?.aborted) return { output: '' }
-    if (this.#exit) return { output: '', exit: this.#exit }
-    const finished = Promise.withResolvers()
-    const interrupt = () => finished.resolve({})
-    signal?.addEventListener('abort', interrupt)
-    this.#start = ''
-    this.#end = ''
-    this.#omitted = 0
-    this.#finish = finished.resolve
-    this.isBusy = isCommand
-    this.#handle.stdin.write(script)
+  async run(text, signal, output) {
+    if (this.#isEnded || signal.aborted) return { outcome: { kind: 'interrupted' }, hasBegun: false }
+    if (this.exit) return { outcome: this.exit, hasBegun: false }
+    /** @type {PromiseWithResolvers<[Outcome, Wait?]>} */
+    const { promise, resolve } = Promise.withResolvers()
+    /** @type {Script} */
+    const script = { output, hasBegun: false, finish: (outcome, wait) => resolve([outcome, wait]) }
+    const interrupt = () => script.finish({ kind: 'interrupted' })
+    signal.addEventListener('abort', interrupt)
+    this.#script = script
+    this.#handle.stdin.write(text)
 
-    const outcome = await finished.promise
-    signal?.removeEventListener('abort', interrupt)
-    this.#finish = undefined
-    this.isBusy = false
-    const gap = this.#omitted > 0 ? `\n[${this.#omitted} characters are left out]\n` : ''
-    return { ...outcome, output: this.#start + gap + this.#end }
+    const [outcome, wait] = await promise
+    if (wait && script.hasBegun) await this.#waitForQuiet(wait)
+    signal.removeEventListener('abort', interrupt)
+    this.#script = undefined
+    return { outcome, hasBegun: script.hasBegun }
   }
 
-  /** Asks bash and its programs to end, as Stop does under Standard, and resolves when the host has seen them go. */
+  /** Closes the supervisor's input, so that it ends the shell and its programs. Resolves when they are gone. */
   async end() {
-    this.#isEnded = true
-    this.#finish?.({})
-    try {
-      // The host signals one process group. A program such as `timeout` makes a group of its own.
-      signalFamilies(candidate => candidate.parent === process.pid && carries(candidate, this.#id), 'SIGTERM')
-    } finally {
-      this.#handle.stdin.destroy()
-      this.#handle.terminate()
-    }
+    this.#stopReading()
     // A program that runs as another user cannot be ended, and must not hold up the next command.
-    await this.#handle.waitForExit(AbortSignal.timeout(2 * GRACE_MS))
+    await this.#handle.waitForExit(AbortSignal.timeout(GRACE_MS))
+    this.#handle.terminate()
+  }
+
+  /** Has the host end the supervisor now. On Windows that takes its programs too. */
+  terminate() {
+    this.#stopReading()
+    this.#handle.terminate()
+  }
+
+  #stopReading() {
+    this.#isEnded = true
+    this.#script?.finish({ kind: 'interrupted' })
+    this.#handle.stdin.destroy()
+  }
+
+  /** @param {Wait} wait */
+  async #waitForQuiet({ quietMs, longestMs }) {
+    const { promise, resolve } = Promise.withResolvers()
+    // Timers run before waiting output is read, so a busy host reads once more.
+    const readOnceMore = () => setImmediate(resolve)
+    const longest = setTimeout(readOnceMore, longestMs)
+    this.#quiet = setTimeout(readOnceMore, quietMs)
+    await promise
+    clearTimeout(longest)
+    clearTimeout(this.#quiet)
+    this.#quiet = undefined
+  }
+
+  /** @param {string} read */
+  #receive(read) {
+    const text = this.#unsplit + read
+    if (!text.includes(REPORT_LEAD)) return this.#addOutput(text)
+    try {
+      const { pieces, rest } = this.#core('split', { text, marker: this.#marker })
+      this.#unsplit = rest
+      for (const piece of pieces) this.#take(piece)
+    } catch (error) {
+      this.#failed(error) // Thrown from a stream's listener, it would end the host.
+    }
+  }
+
+  /** @param {Piece} piece */
+  #take(piece) {
+    switch (piece.kind) {
+      case 'output':
+        return this.#addOutput(piece.text)
+      case 'began':
+        if (this.#script) this.#script.hasBegun = true
+        return
+      case 'finished':
+        this.directory = piece.directory
+        return this.#script?.finish({ kind: 'finished', status: piece.status }, piece.wait)
+      case 'exited':
+        return this.#exited({ kind: 'exited', status: piece.status }, piece.wait)
+    }
   }
 
   /** @param {string} text */
-  #receive(text) {
-    this.#end += text
-    const reportAt = this.#end.indexOf(this.#reportPrefix)
-    if (reportAt < 0) {
-      this.#limitOutput()
-      return
-    }
-    const [kind, value, ...rest] = this.#end.slice(reportAt + this.#reportPrefix.length).split('\0')
-    if (rest.length === 0) return // The report is not whole yet.
-    this.#end = this.#end.slice(0, reportAt)
-    if (kind === 'ready') this.#finish?.({ directory: value })
-    else this.#exited({ exitCode: Number(value), signal: null })
+  #addOutput(text) {
+    if (this.#isEnded) return
+    this.#quiet?.refresh()
+    if (this.#script?.hasBegun) this.#script.output?.add(text)
+    else this.#onBackgroundOutput(text)
   }
 
-  #limitOutput() {
-    if (this.#end.length <= KEPT_END) return
-    const older = this.#end.slice(0, -KEPT_END)
-    this.#end = this.#end.slice(-KEPT_END)
-    if (this.#start.length < KEPT_START) this.#start += older
-    else this.#omitted += older.length
+  /** @param {unknown} error */
+  #failed(error) {
+    this.#addOutput(String(error))
+    this.#exited({ kind: 'exited', status: 1 })
   }
 
-  /** @param {Exit} exit */
-  #exited(exit) {
-    this.#exit ??= exit
-    this.#finish?.({ exit: this.#exit })
-  }
-}
-
-/**
- * Kills every program that an agent's shells have started, at once, daemons included.
- * @param {string} id
- */
-export function killEverything(id) {
-  // A program may start another between the listing and the signal.
-  for (let round = 0; round < 10; round++) {
-    if (signalFamilies(candidate => carries(candidate, id), 'SIGKILL') === 0) return
-  }
-}
-
-/**
- * @param {Process} candidate
- * @param {string} id
- */
-function carries(candidate, id) {
-  return candidate.environment().includes(`${ID_VARIABLE}=${id}`)
-}
-
-/**
- * Signals the chosen processes and their descendants. Parents come first, so that none sees a child end and goes on.
- * @param {(candidate: Process) => boolean} isChosen
- * @param {NodeJS.Signals} signal
- * @returns {number} How many there were.
- */
-function signalFamilies(isChosen, signal) {
-  const processes = listProcesses()
-  const chosen = processes.filter(isChosen)
-  const family = new Set(chosen.filter(child => !chosen.some(({ pid }) => pid === child.parent)))
-  for (const { pid } of family) {
-    for (const child of processes.filter(({ parent }) => parent === pid)) family.add(child)
-  }
-  for (const { pid } of family) {
-    try {
-      process.kill(pid, signal)
-    } catch {
-      // It has ended since the listing, or runs as another user.
-    }
-  }
-  return family.size
-}
-
-/** @returns {Process[]} None on Windows, where the host ends the whole tree of a process. */
-function listProcesses() {
-  if (process.platform === 'win32') return []
-  if (process.platform === 'linux') {
-    return readdirSync('/proc').filter(name => /^\d+$/.test(name)).map(pid => ({
-      pid: Number(pid),
-      parent: Number(readProcessFile(pid, 'stat').match(/.*\) \S (\d+)/s)?.[1]),
-      environment: () => readProcessFile(pid, 'environ'),
-    }))
-  }
-  const columns = ['-o', 'pid=', '-o', 'ppid=', '-o', 'command=']
-  const table = execFileSync('/bin/ps', ['axeww', ...columns], { encoding: 'utf8', maxBuffer: Infinity })
-  return [...table.matchAll(/^ *(\d+) +(\d+) (.*)/gm)].map(([, pid, parent, commandAndEnvironment]) => ({
-    pid: Number(pid),
-    parent: Number(parent),
-    environment: () => commandAndEnvironment,
-  }))
-}
-
-/**
- * @param {string} pid
- * @param {string} file
- */
-function readProcessFile(pid, file) {
-  try {
-    return readFileSync(`/proc/${pid}/${file}`, 'utf8')
-  } catch {
-    return '' // It has ended, or belongs to another user.
+  /**
+   * @param {Exit} exit
+   * @param {Wait} [wait]
+   */
+  #exited(exit, wait) {
+    this.exit ??= exit
+    this.#script?.finish(this.exit, wait)
   }
 }

@@ -1,13 +1,18 @@
-// The row that gives Minimal's `bash` tool its shell. It connects each agent's shell to the host's events.
-import { loadCore, warn } from './pristine-loader.mjs'
+// The row that serves Minimal's `bash` tool. It connects each agent's shell to the host's events.
+import { loadCore, mountRows, warn } from './pristine-loader.mjs'
 import { AgentShell } from './pristine-shell-agent.mjs'
+import { outputSaver } from './pristine-shell-output.mjs'
 
 /** @typedef {import('./pristine-loader.mjs').Host} Host */
-/** @typedef {import('./pristine-loader.mjs').Listener} Listener */
-/** @typedef {import('./pristine-shell-agent.mjs').ShellCore} ShellCore */
+/** @typedef {import('./pristine-loader.mjs').Row} Row */
+/** @typedef {import('./pristine-shell.types.js').Launch} Launch */
+/** @typedef {import('./pristine-shell.types.js').Limits} Limits */
+/** @typedef {import('./pristine-shell.types.js').ShellRequest} ShellRequest */
+/** @typedef {import('./pristine-shell.types.js').ShellAnswer} ShellAnswer */
+/** @typedef {import('./pristine-loader.mjs').Core<ShellRequest, ShellAnswer>} ShellCore */
 
 export const name = 'shell'
-export const inject = ['sandbox', 'sandboxPolicy', 'subprocess', 'systemPrompt', 'terminals']
+export const inject = ['sandbox', 'sandboxPolicy', 'subprocess', 'systemPrompt', 'terminals', 'tools']
 
 /** What a row names to load this module. */
 export const backendModule = import.meta.url
@@ -18,29 +23,30 @@ const CONTEXT_ORDER = 112
 /**
  * If this throws, the plugin that mounted the row keeps the base's shell.
  * @param {Host} ctx
- * @param {{ backendType: string, shim: string, launch: import('./pristine-shell.types.js').Launch }} config
+ * @param {{ tool: Row, shim: string, launch: Launch, limits: Limits }} config
  */
-export function apply(ctx, { backendType, shim, launch }) {
+export async function apply(ctx, { tool, shim, launch, limits }) {
   for (const [service, method] of [['sandbox', 'confine'], ['sandboxPolicy', 'resolve'], ['subprocess', 'spawn']]) {
     if (typeof ctx[service][method] !== 'function') throw new Error(`this dsh has no ${service}.${method}`)
   }
   const pluginCore = loadCore(shim)
   /** @type {ShellCore} */
   const core = (request, input) => pluginCore('shell', { [request]: input })[request]
+  const setup = { ctx, core, launch, limits, providerPackages: () => providerPackages(ctx), save: outputSaver(ctx) }
 
-  /** @type {WeakMap<Host, AgentShell>} By session. */
-  const shells = new WeakMap()
+  /** @type {Map<Host, AgentShell>} By session. */
+  const shells = new Map()
   /** @param {Host} agent */
-  const shellOf = agent => {
-    const shell = shells.get(agent.session) ?? new AgentShell(ctx, agent, core, launch, () => providerPackages(ctx))
+  const open = agent => {
+    const shell = new AgentShell(setup, agent)
+    agent.ctx.effect(() => () => {
+      shells.delete(agent.session)
+      return shell.close()
+    })
     shells.set(agent.session, shell)
     return shell
   }
-
-  ctx.terminals.registerBackend({
-    type: backendType,
-    spawn: async (/** @type {Host} */ { owner }) => shellOf(owner).open(),
-  })
+  ctx.effect(() => () => Promise.all([...shells.values()].map(shell => shell.close())))
 
   ctx.on('session/event', (/** @type {Host} */ session, /** @type {Host} */ event) => {
     if (event.type !== 'sandbox/mode') return
@@ -51,22 +57,48 @@ export function apply(ctx, { backendType, shim, launch }) {
     }
   })
 
-  ctx.on('tools/execute', /** @type {Listener} */ async (call, next) => {
-    if (call.name !== 'bash' || !call.agent) return next()
-    const shell = shellOf(call.agent)
-    shell.beginCall(call)
-    const result = await next()
-    shell.endCall(call)
-    if (typeof result.value !== 'string' || !shell.notice) return result
-    return { ...result, value: `${shell.takeNotice()}\n${result.value}` }
-  })
-
   // The model should know that its variables are gone before it writes a command that uses them.
   ctx.systemPrompt.context({
     name: 'pristine:shell',
     order: CONTEXT_ORDER,
-    text: (/** @type {Host} */ { agent }) => shells.get(agent?.session)?.notice ?? '',
+    text: (/** @type {Host} */ { agent }) => {
+      const change = shells.get(agent?.session)?.change
+      return change ? core('notice', change) : ''
+    },
   })
+
+  await mountTool(ctx, tool, minimal => ({
+    ...minimal,
+    execute(/** @type {Host} */ input, /** @type {Host} */ call) {
+      // Minimal's tool refuses these itself, in the host's words.
+      if (typeof input?.command !== 'string' || !input.command.trim() || !call.agent) return minimal.execute(input, call)
+      const shell = shells.get(call.agent.session) ?? open(call.agent)
+      return shell.serve(input.command, call)
+    },
+    presentResult(/** @type {Host} */ _input, /** @type {Host} */ { content }) {
+      const card = core('card', content.at(-1)?.text ?? '')
+      return card ? { card: 'terminal', ...card } : undefined
+    },
+  }))
+}
+
+/**
+ * Mounts the row of Minimal's tool, and registers `adapt` of the tool that it defines in that tool's place.
+ * @param {Host} ctx
+ * @param {Row} row
+ * @param {(definition: Host) => Host} adapt
+ */
+async function mountTool(ctx, row, adapt) {
+  let isRegistered = false
+  const tools = {
+    register(/** @type {Host} */ definition) {
+      isRegistered = true
+      return ctx.tools.register(adapt(definition))
+    },
+  }
+  const failure = await mountRows(ctx.extend({ tools }), row)
+  if (failure) throw new Error(failure)
+  if (!isRegistered) throw new Error(`${row.name} did not register its tool in the way that we know`)
 }
 
 /**

@@ -55,7 +55,7 @@ async function mountBash(ctx, config) {
   }
   const failure = await mountRows(ctx, mount.row)
   if (failure) return failure
-  const inWsl = choice.bash.launch.inWsl
+  const inWsl = choice.bash.launch.system === 'wsl'
   ctx.inject(['agents', 'sandboxPolicy', 'systemPrompt', 'tools'], (/** @type {Host} */ scope) => {
     offerOneShell(scope, inWsl)
   })

@@ -28,13 +28,21 @@ export type Call = { tool: string,
  */
 modeOfStep: string, modeNow: string, };
 
+export type Card = { output: string, exitCode: number | null, signal: string | null, };
+
+export type Change = "modeChanged" | "stopped" | "exited" | "otherShell";
+
 export type Choice = { "bash": Bash } | { "pwsh": Record<symbol, never> } | { "unavailable": string };
 
-export type Command = { line: string, launch: Launch, 
+export type Command = { text: string, launch: Launch, 
 /**
  * What the shell prints to show that a report is its own.
  */
 marker: string, 
+/**
+ * The path of `pristine-shell.bash`.
+ */
+lineFile: string, 
 /**
  * What [`check_provider`] takes. A provider can be replaced while dsh runs.
  */
@@ -46,17 +54,29 @@ workingDirectory: string,
 /**
  * The variables that the host and its plugins give this command.
  */
-variables: { [key in string]: string }, shellIsRunning: boolean, 
+variables: { [key in string]: string }, 
 /**
- * What the previous plan asked to be remembered.
+ * The shell that is to run it, unless one must be started.
  */
-previous: Previous | null, 
+shell: Shell | null, 
 /**
- * Where the previous command left the shell, as bash spells it.
+ * Where the previous command left off, unless it ended the shell.
  */
-shellDirectory: string | null, };
+previous: Previous | null, };
 
-export type Ending = "modeChanged" | "modeChangedDuringCommand" | "stopped" | "exited";
+export type Consequence = "keepShell" | "useAnotherShell" | "killEverything";
+
+export type EndedCall = { limits: Limits, 
+/**
+ * What happened to the shell before the call.
+ */
+change: Change | null, 
+/**
+ * What was printed between the previous command and this one.
+ */
+background: Output, output: Output, ranInSubshell: boolean, ending: Ending, };
+
+export type Ending = { "kind": "finished", status: number, } | { "kind": "exited", status: number, } | { "kind": "killed", signal: string, } | { "kind": "timedOut" } | { "kind": "modeChanged" } | { "kind": "notRun" };
 
 export type Facts = { 
 /**
@@ -72,19 +92,33 @@ path: Array<string>,
  */
 answers: Array<[Need, { Ok : Array<number> } | { Err : string }]>, };
 
+export type File = { path: string, bytes: number, };
+
 export type Launch = { 
 /**
- * The program and its arguments. The bash that they start must read its commands from standard input.
+ * The program and its arguments. The last must be a bash, to which more arguments are added.
  */
 argv: Array<string>, 
 /**
- * Whether `cat` and the other basic programs are beside that bash, and not yet on `PATH`.
+ * What it runs on.
  */
-needsOwnFolderOnPath: boolean, 
+system: System, };
+
+export type Limits = { timeoutMs: number, 
 /**
- * Whether it runs in WSL, where the host's paths need translating.
+ * How much the model reads of a command's output.
  */
-inWsl: boolean, };
+commandCharacters: number, 
+/**
+ * How much it reads of what jobs printed between calls.
+ */
+backgroundCharacters: number, savedBytes: number, };
+
+export type Listing = { processes: Array<Process>, 
+/**
+ * From an earlier answer. Their leaders have been killed since.
+ */
+knownSessions: Array<number>, };
 
 export type Mount = { "row": Record<string, any> } | { "notice": string } | { "failure": string };
 
@@ -126,17 +160,47 @@ notice: string | null,
  */
 startsSeries: boolean, };
 
+export type Output = { start: string, end: string, 
+/**
+ * The length of the whole in UTF-8.
+ */
+bytes: number, file: File | null, };
+
+export type Piece = { "kind": "output", text: string, } | { "kind": "began" } | { "kind": "finished", status: number, directory: string, wait: Wait, } | { "kind": "exited", status: number, wait: Wait, };
+
 export type Plan = { 
 /**
- * Sets up a new shell, or moves a running one. The command runs only if the shell is ready after this.
+ * Starts the shell if it is new, and sets its directory and variables. The command runs only if the shell lives on.
  */
-prepare: string | null, 
+prepare: string, run: string, 
 /**
- * What to tell the model, before the shell's own words, if it is not.
+ * For a command that did not begin, because bash could not parse it as one piece.
  */
-failure: string, command: string, remember: Previous, };
+runInSubshell: string, };
 
-export type Previous = { workingDirectory: string, variableNames: Array<string>, };
+export type Policies = { old: Record<string, any>, new: Record<string, any>, };
+
+export type Previous = { workingDirectory: string, 
+/**
+ * As bash spells it.
+ */
+shellDirectory: string, };
+
+export type Process = { pid: number, parent: number, 
+/**
+ * The pid of its session's leader.
+ */
+session: number, 
+/**
+ * Whether the agent's id is in its arguments or its environment. macOS shows only the arguments of system programs.
+ */
+hasId: boolean, };
+
+export type Programs = { 
+/**
+ * Parents come first, so that none sees a child end and goes on to its next command.
+ */
+pids: Array<number>, sessions: Array<number>, };
 
 export type Request = { "configure": unknown } | { "select": [Settings, Facts] } | { "mount": MountFacts } | { "offer": Step } | { "refusal": Call } | { "shell": ShellRequest };
 
@@ -152,12 +216,42 @@ warnings: Array<string>, };
 
 export type Settings = { "GitBash": string | null } | { "Wsl": string | null } | "Pwsh";
 
-export type ShellAnswer = { "plan": { Ok : Plan } | { Err : string } } | { "notice": string };
+export type Shell = { 
+/**
+ * The names of the host's variables that its last command got.
+ */
+exported: Array<string>, ranPreviousCommand: boolean, };
 
-export type ShellRequest = { "plan": Command } | { "notice": Ending };
+export type ShellAnswer = { "plan": { Ok : Plan } | { Err : string } } | { "split": Split } | { "describe": { Ok : string } | { Err : string } } | { "notice": string } | { "card": Card | null } | { "compare": Consequence } | { "find": Programs };
+
+export type ShellRequest = { "plan": Command } | { "split": Stream } | { "describe": EndedCall } | { "notice": Change } | { "card": string } | { "compare": Policies } | { "find": Listing };
+
+export type Split = { pieces: Array<Piece>, 
+/**
+ * What may be the start of a report. It goes before the next text that is read.
+ */
+rest: string, };
 
 export type Step = { mode: string, inWsl: boolean, 
 /**
  * The tools of the session's previous request.
  */
 declaredTools: Array<string>, };
+
+export type Stream = { text: string, marker: string, };
+
+export type System = "unix" | { "gitBash": { 
+/**
+ * Whether `cat` and the other basic programs are beside that bash, and not yet on `PATH`.
+ */
+needsOwnFolderOnPath: boolean, } } | "wsl";
+
+export type Wait = { 
+/**
+ * Until nothing has come for this long.
+ */
+quietMs: number, 
+/**
+ * But no longer than this.
+ */
+longestMs: number, };

@@ -1,4 +1,4 @@
-use persistent_shell::{PERSISTENT_BASH, TERMINAL};
+use persistent_shell::PERSISTENT_BASH;
 use plugin_abi::rows;
 use serde_json::{Value, json};
 
@@ -23,7 +23,7 @@ fn standard() -> Value {
 fn minimal() -> Value {
     json!([
         {"id": "persona", "name": PERSONA, "config": {"prefix": "short", "complete": true, "includeRuntimeContext": false}},
-        {"id": "shell", "group": true, "config": [{"id": "terminal", "name": TERMINAL}, {"id": "bash", "name": PERSISTENT_BASH}]},
+        {"id": "shell", "group": true, "config": [{"id": "terminal", "name": "@deepseek-ai/dsh-terminal"}, {"id": "bash", "name": PERSISTENT_BASH}]},
         {"id": "unsandboxed", "group": true, "config": [{"id": "str-replace-editor", "name": EDITOR, "config": {"limit": 7}}]},
     ])
 }
@@ -66,7 +66,7 @@ fn standard_gets_minimals_persona_bash_and_editor_and_keeps_the_rest() {
     assert_eq!(ids(&catalog), ["persona", "group", "new", "shell", "str-replace-editor"]);
     assert_eq!(rows[0]["config"], json!({"prefix": "short"}));
     assert_eq!(rows[2].to_string(), unknown().to_string());
-    assert_eq!(rows[3]["config"][1], minimal()[1]["config"][1]);
+    assert_eq!(rows[3]["config"][1]["config"]["tool"]["name"], PERSISTENT_BASH);
     assert_eq!(rows[4], minimal()[2]["config"][0]);
     assert_eq!(catalog.parts[3].instead.as_ref(), Some(&standard()[1]));
     assert!(catalog.warnings.is_empty() && catalog.notices.is_empty());

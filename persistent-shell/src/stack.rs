@@ -1,19 +1,22 @@
 //! The rows of the persistent bash, and the hosts on which it may run.
 
 use plugin_abi::rows;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
+
+use crate::launch::Launch;
+use crate::output::Limits;
 
 /// The package of Minimal's `bash` tool.
 pub const PERSISTENT_BASH: &str = "@deepseek-ai/dsh-tool-bash-persistent";
-/// The package that starts Minimal's shell. Our backend takes its place.
-pub const TERMINAL: &str = "@deepseek-ai/dsh-terminal-bash";
+/// The package that starts Minimal's shell.
+const TERMINAL: &str = "@deepseek-ai/dsh-terminal-bash";
 const PERSISTENT_PWSH: &str = "@deepseek-ai/dsh-tool-pwsh-persistent";
 
-/// The providers of the `shell` service that run commands as our backend does.
+/// The providers of the `shell` service that run commands as our shell does.
 const STOCK_PROVIDERS: [&str; 2] = ["@deepseek-ai/dsh-bash-sandbox", "@deepseek-ai/dsh-pwsh-sandbox"];
 
-/// The URLs that the backend's row needs.
+/// The URLs that our row needs.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[cfg_attr(feature = "types", derive(ts_rs::TS))]
@@ -24,45 +27,25 @@ pub struct Backend {
     shim: String,
 }
 
-/// How to start a bash.
-#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-#[cfg_attr(feature = "types", derive(ts_rs::TS))]
-pub struct Launch {
-    /// The program and its arguments. The bash that they start must read its commands from standard input.
-    pub argv: Vec<String>,
-    /// Whether `cat` and the other basic programs are beside that bash, and not yet on `PATH`.
-    pub needs_own_folder_on_path: bool,
-    /// Whether it runs in WSL, where the host's paths need translating.
-    pub in_wsl: bool,
-}
-
-impl Default for Launch {
-    /// The bash on `PATH`, which is the one that Standard runs.
-    fn default() -> Self {
-        Self { argv: vec!["bash".into()], needs_own_folder_on_path: false, in_wsl: false }
-    }
-}
-
-/// Minimal's group of `bash` and the services it needs, with our backend in place of Minimal's terminal.
+/// Minimal's group of `bash` and the services it needs, with our row in the tool's place and without Minimal's terminal.
+///
+/// Our row mounts the tool's row itself, to take its name, description and schema.
 pub fn stack(minimal: &[Value], backend: &Backend, launch: &Launch) -> Result<Value, String> {
-    let lacking = || format!("this host's Minimal has no group with {PERSISTENT_BASH} and {TERMINAL}");
-    let holds_bash = |row: &&Value| {
-        let members = rows::members(row);
-        rows::named(members, PERSISTENT_BASH).is_some() && rows::named(members, TERMINAL).is_some()
-    };
+    let lacking = || format!("this host's Minimal has no group with {PERSISTENT_BASH}");
+    let holds_bash = |row: &&Value| rows::named(rows::members(row), PERSISTENT_BASH).is_some();
     let group = minimal.iter().find(holds_bash).ok_or_else(lacking)?;
     let mut adapt = |row: &mut Value| {
-        // Minimal's pwsh would collide with Standard's.
-        if row["name"] == PERSISTENT_PWSH || row["config"]["shellDialect"] == "pwsh" {
-            return false;
-        }
-        if row["name"] == TERMINAL {
-            let backend_type = row["config"]["backendType"].as_str().unwrap_or("shell");
-            row["config"] = json!({"backendType": backend_type, "shim": backend.shim, "launch": launch});
+        if row["name"] == PERSISTENT_BASH {
+            row["config"] = json!({
+                "tool": {"id": "minimal-bash-tool", "name": PERSISTENT_BASH, "config": row["config"]},
+                "shim": backend.shim,
+                "launch": launch,
+                "limits": Limits::of_tool(&row["config"]),
+            });
             row["name"] = backend.module.as_str().into();
         }
-        true
+        // Minimal's pwsh would collide with Standard's.
+        row["name"] != TERMINAL && row["name"] != PERSISTENT_PWSH
     };
     rows::edit(group.clone(), &mut adapt).ok_or_else(lacking)
 }

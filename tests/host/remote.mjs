@@ -80,6 +80,8 @@ export function apply(ctx) {
     compact: async ({ agent }) => void await operations.command({ agent, line: '/compact' }),
     idle: ({ agent }) => agent.whenIdle(),
     children: ({ id }) => ctx.get('subagents').listChildren(id),
+    // What a client is told to draw for a result of bash.
+    presentBash: ({ agent, text }) => ctx.get('tools').get('bash', agent).presentResult({ command: 'x', description: 'x' }, { content: [{ type: 'text', text }], isError: false }),
     flush: async ({ agent }) => void await ctx.sessions.flush(agent.session),
     events: ({ agent }) => events(agent),
     meddle: ({ agent, how, ...rest }) => void meddlers[how](ctx, agent, { ...rest, message }),

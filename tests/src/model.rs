@@ -58,6 +58,15 @@ impl Reply {
         Self { call: Some((tool.into(), arguments)), ..Self::default() }
     }
 
+    /// A call that suits the bash of this request. Standard's also wants a description.
+    pub fn bash(request: &Request, command: &str) -> Self {
+        let mut arguments = json!({"command": command});
+        if request.tool("bash").unwrap().to_string().contains("workdir") {
+            arguments["description"] = "A command".into();
+        }
+        Self::call("bash", arguments)
+    }
+
     pub fn status(status: u16) -> Self {
         Self { status: Some(status), ..Self::default() }
     }

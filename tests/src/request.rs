@@ -96,7 +96,7 @@ impl Request {
     }
 }
 
-fn text(content: &Value) -> String {
+pub(crate) fn text(content: &Value) -> String {
     match content {
         Value::Array(blocks) => blocks.iter().map(text).collect::<Vec<_>>().join("\n"),
         Value::Object(block) => block.get("text").or(block.get("content")).map(text).unwrap_or_default(),

@@ -63,6 +63,11 @@ impl Session<'_> {
             .collect()
     }
 
+    /// The text of each tool result.
+    pub fn tool_results(&self) -> Vec<String> {
+        self.events("tool/result").iter().map(|result| crate::request::text(&result["message"]["content"])).collect()
+    }
+
     /// The codes of our notes.
     pub fn notes(&self) -> Vec<String> {
         let splices = self.events("agent/inbox/spliced");

@@ -1,6 +1,6 @@
 //! Finds Git Bash.
 
-use persistent_shell::Launch;
+use persistent_shell::{Launch, System};
 
 use crate::choice::{Bash, Choice};
 use crate::facts::{Facts, Need, join};
@@ -78,7 +78,8 @@ fn under(root: &str, facts: &Facts) -> Result<Option<String>, Need> {
 /// Git's `bin\bash.exe` is a launcher that puts coreutils on PATH. A bash started directly must do so itself.
 fn bash(path: String, why: String, facts: &Facts) -> Result<Choice, Need> {
     let is_launcher = facts.is_file(&join(&path, "../../usr/bin/bash.exe"))?;
-    let launch = Launch { argv: vec![path.clone()], needs_own_folder_on_path: !is_launcher, in_wsl: false };
+    let launch =
+        Launch { argv: vec![path.clone()], system: System::GitBash { needs_own_folder_on_path: !is_launcher } };
     Ok(Choice::Bash(Bash { path, why, launch }))
 }
 

@@ -1,6 +1,6 @@
 //! The rows of a chosen bash.
 
-use persistent_shell::{Backend, PERSISTENT_BASH};
+use persistent_shell::{Backend, PERSISTENT_BASH, System};
 use plugin_abi::rows;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -39,27 +39,25 @@ pub(crate) fn plan(facts: &MountFacts) -> Mount {
         return Mount::Notice(format!("keeping the preset's own shell: {why}"));
     }
     let launch = &facts.bash.launch;
-    let stack = match persistent_shell::stack(&facts.minimal, &facts.backend, launch) {
-        Ok(stack) => stack,
-        Err(why) => return Mount::Failure(why),
-    };
     let mut adapt = |row: &mut Value| {
         // The host keeps one row per id, and catalog-swap mounts the same rows, disabled.
         if let Some(id) = row["id"].as_str() {
             row["id"] = format!("windows-{id}").into();
         }
-        // Minimal's conditions turn bash off on Windows.
-        if row["name"] == PERSISTENT_BASH || row["name"] == facts.backend.module {
+        if row["name"] == PERSISTENT_BASH {
+            // Minimal's condition turns bash off on Windows.
             row["disabled"] = false.into();
-        }
-        if row["name"] == PERSISTENT_BASH
-            && let Some(description) = row["config"]["description"].as_str()
-        {
-            row["config"]["description"] = truthful(description, launch.in_wsl).into();
+            if let Some(description) = row["config"]["description"].as_str() {
+                row["config"]["description"] = truthful(description, launch.system == System::Wsl).into();
+            }
         }
         true
     };
-    Mount::Row(rows::edit(stack, &mut adapt).expect("`adapt` keeps every row"))
+    let minimal: Vec<Value> = facts.minimal.iter().filter_map(|row| rows::edit(row.clone(), &mut adapt)).collect();
+    match persistent_shell::stack(&minimal, &facts.backend, launch) {
+        Ok(stack) => Mount::Row(stack),
+        Err(why) => Mount::Failure(why),
+    }
 }
 
 /// Drops the claims that do not hold: Full access has the network, and Git Bash has no package manager.

@@ -1,4 +1,4 @@
-use persistent_shell::{Launch, PERSISTENT_BASH, TERMINAL};
+use persistent_shell::{Launch, PERSISTENT_BASH, System};
 use serde_json::{Value, json};
 
 use crate::mount::{self, Mount};
@@ -83,7 +83,7 @@ fn git_bash_is_found_in_real_layouts() {
         let shim = "\u{feff}path = \"E:\\scoop\\apps\\git\\current\\bin\\git.exe\"\r\n";
         let found = bash(choose(Value::Null, path, &files, Ok(shim.as_bytes())));
         assert_eq!(found.launch.argv, [format!(r"{root}\bin\bash.exe")]);
-        assert!(!found.launch.needs_own_folder_on_path);
+        assert_eq!(found.launch.system, System::GitBash { needs_own_folder_on_path: false });
     }
 }
 
@@ -107,7 +107,8 @@ fn an_explicit_path_wins_and_a_wrong_one_is_not_replaced() {
     let files = [git(r"C:\Program Files\Git"), git(r"D:\Git"), vec![r"D:\Git\git-bash.exe".into()]].concat();
     let with = |path: &str| choose(json!({"gitBashPath": path}), "", &files, Err(""));
     assert_eq!(bash(with(r"D:\Git\bin\bash.exe")).path, r"D:\Git\bin\bash.exe");
-    assert!(bash(with(r"D:\Git\usr\bin\bash.exe")).launch.needs_own_folder_on_path);
+    let bare = bash(with(r"D:\Git\usr\bin\bash.exe"));
+    assert_eq!(bare.launch.system, System::GitBash { needs_own_folder_on_path: true });
     assert_unavailable(with(r"E:\Git\bin\bash.exe"), "is not a file");
     assert_unavailable(with(r"D:\Git\git-bash.exe"), "is not the shell itself");
 }
@@ -131,7 +132,7 @@ fn wsl_takes_an_installed_distribution_in_either_encoding() {
     for bytes in [list.into(), utf16(list), utf16(&format!("\u{feff}{list}"))] {
         let with = |distro: Value| choose(json!({"windowsShell": "wsl", "wslDistro": distro}), "", &[], Ok(&bytes));
         let default = bash(with(Value::Null));
-        assert_eq!(default.launch.argv, [WSL_STUBS[1], "-d", "Ubuntu-24.04", "-e", "bash"]);
+        assert_eq!(default.launch.argv, [WSL_STUBS[1], "-d", "Ubuntu-24.04", "-e", "setsid", "--wait", "bash"]);
         assert_eq!(bash(with("工作".into())).launch.argv[2], "工作");
         assert_eq!(bash(with("ubuntu-24.04".into())).launch.argv[2], "Ubuntu-24.04");
         assert_unavailable(with("docker-desktop".into()), "choose one of Ubuntu-24.04, 工作");
@@ -150,11 +151,11 @@ fn wsl_without_a_distribution_is_unavailable() {
 fn the_description_loses_only_what_is_false() {
     let description = "Runs bash.\n* No access to the internet.\n* Use apt and pip.\n* Keeps state.";
     let minimal = [json!({"id": "shell", "group": true, "config": [
-        {"id": "terminal", "name": TERMINAL, "disabled": {"__jsExpr": "win32"}},
-        {"id": "bash", "name": PERSISTENT_BASH, "config": {"description": description}},
+        {"id": "bash", "name": PERSISTENT_BASH, "disabled": {"__jsExpr": "win32"}, "config": {"description": description}},
     ]})];
     let plan = |in_wsl: bool, minimal: &[Value], provider: &str| {
-        let bash = Bash { path: "bash.exe".into(), why: String::new(), launch: Launch { in_wsl, ..Launch::default() } };
+        let system = if in_wsl { System::Wsl } else { System::GitBash { needs_own_folder_on_path: false } };
+        let bash = Bash { path: "bash.exe".into(), why: String::new(), launch: Launch { system, ..Launch::default() } };
         let backend = json!({"module": "file:///shell.mjs", "shim": "file:///shim.mjs"});
         let facts = json!({"bash": bash, "minimal": minimal, "providerPackages": [provider], "backend": backend});
         mount::plan(&serde_json::from_value(facts).unwrap())
@@ -164,8 +165,8 @@ fn the_description_loses_only_what_is_false() {
         [(false, "Runs bash.\n* Keeps state."), (true, "Runs bash.\n* Use apt and pip.\n* Keeps state.")]
     {
         let Mount::Row(group) = plan(in_wsl, &minimal, stock) else { panic!("nothing to mount") };
-        assert_eq!(group["config"][1]["config"]["description"], expected);
-        assert_eq!(group["config"][0]["id"], "windows-terminal");
+        assert_eq!(group["config"][0]["config"]["tool"]["config"]["description"], expected);
+        assert_eq!(group["config"][0]["id"], "windows-bash");
         assert_eq!(group["config"][0]["disabled"], false);
     }
     assert!(matches!(plan(false, &[], stock), Mount::Failure(_)));

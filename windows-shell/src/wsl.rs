@@ -1,6 +1,6 @@
 //! Finds a WSL distribution.
 
-use persistent_shell::Launch;
+use persistent_shell::{Launch, System};
 
 use crate::choice::{Bash, Choice};
 use crate::facts::{Facts, Need, join};
@@ -31,8 +31,9 @@ pub(crate) fn find(wanted: Option<&str>, facts: &Facts) -> Result<Choice, Need> 
         return unavailable("WSL has no distribution to work in; run `wsl --install`".into());
     };
     // wsl.exe starts in the translation of its own directory, which the host sets to the session's.
-    let argv = [&path, "-d", distro, "-e", "bash"].map(String::from).into();
-    let launch = Launch { argv, needs_own_folder_on_path: false, in_wsl: true };
+    // WSL 2 gives each program a terminal, and WSL 1 a session that others share. `setsid` leaves both.
+    let argv = [&path, "-d", distro, "-e", "setsid", "--wait", "bash"].map(String::from).into();
+    let launch = Launch { argv, system: System::Wsl };
     Ok(Choice::Bash(Bash { path, why: format!("WSL distribution {distro} is installed"), launch }))
 }
 

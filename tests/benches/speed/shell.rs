@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use e2e::{Dsh, Reply, Request, Scratch, Session, World};
-use serde_json::{Value, json};
+use e2e::{Dsh, Reply, Scratch, Session, World};
+use serde_json::json;
 
 use crate::race::race;
 
@@ -14,6 +14,7 @@ const NAMES: [&str; 2] = ["Standard", "Pristine"];
 pub(crate) fn run(dsh: Dsh) {
     let world = World::boot(dsh, Scratch::installed());
     bash_calls(&world);
+    flood(&world);
     other_tools(&world);
     // Both mostly wait, and the first counts only its own host's time.
     thread::scope(|scope| {
@@ -25,7 +26,7 @@ pub(crate) fn run(dsh: Dsh) {
 /// The host logs whole milliseconds, so a round is the mean of several calls.
 fn bash_calls(world: &World) {
     for (title, command, rounds, calls) in
-        [("short bash call", "ls", 9, 3), ("bash call with 7 MB of output", "seq 1000000", 3, 1)]
+        [("short bash call", "ls", 9, 3), ("bash call with 7 MB of output", "seq 1000000", 9, 1)]
     {
         race(&format!("{} {title}", world.dsh.version()), rounds, &NAMES, |at| {
             let times = call_times(world, PRESETS[at], command, 1 + calls);
@@ -79,10 +80,24 @@ fn other_tools(world: &World) {
     }
 }
 
-fn host_cpu(world: &World) {
+fn host_pid(world: &World) -> String {
     let unconfined = world.session("standard");
     unconfined.call("mode", json!({"mode": "danger-full-access"}));
-    let host = bash(&unconfined, "echo $PPID").lines().next().unwrap().to_owned();
+    bash(&unconfined, "echo $PPID").lines().next().unwrap().to_owned()
+}
+
+fn flood(world: &World) {
+    let status = format!("/proc/{}/status", host_pid(world));
+    println!("{} the host's peak memory so far, after a call that prints", world.dsh.version());
+    for size in ["1", "100M", "1G", "4G"] {
+        bash(&world.session("pristine"), &format!("yes | head -c {size}"));
+        let status = fs::read_to_string(&status).unwrap();
+        println!("    {size:20}{}", status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap());
+    }
+}
+
+fn host_cpu(world: &World) {
+    let host = host_pid(world);
     // The first field is the nanoseconds that a thread has run.
     let cpu_seconds = || {
         let threads = fs::read_dir(format!("/proc/{host}/task")).unwrap().flatten();
@@ -126,7 +141,7 @@ fn run_children(parent: &Session) -> f64 {
             return request.said().contains("FAN-OUT").then(|| call.clone());
         }
         let is_task = request.said().contains("Task ");
-        let reply = if is_task { bash_call(request, "echo $((6 * 7))-done") } else { Reply::text("ok") };
+        let reply = if is_task { Reply::bash(request, "echo $((6 * 7))-done") } else { Reply::text("ok") };
         Some(Reply { delay: Duration::from_secs(1), ..reply })
     });
     let time = parent.call("time", json!({"text": "FAN-OUT"})).as_f64().unwrap();
@@ -136,15 +151,6 @@ fn run_children(parent: &Session) -> f64 {
 
 fn bash(session: &Session, command: &str) -> String {
     let command = command.to_owned();
-    session.world.model.script(move |request| request.said().contains("RUN").then(|| bash_call(request, &command)));
+    session.world.model.script(move |request| request.said().contains("RUN").then(|| Reply::bash(request, &command)));
     session.ask("RUN").last().unwrap().said()
-}
-
-/// A call that suits the bash of this request. Standard's also wants a description.
-fn bash_call(request: &Request, command: &str) -> Reply {
-    let mut arguments: Value = json!({"command": command});
-    if request.tool("bash").unwrap().to_string().contains("workdir") {
-        arguments["description"] = "A command".into();
-    }
-    Reply::call("bash", arguments)
 }

@@ -4,7 +4,7 @@
 // the module's own variables.
 const Module = require('node:module')
 
-const changes = [require('./loader.cjs'), require('./prompt.cjs'), require('./loop.cjs'), require('./tools.cjs')]
+const changes = ['loader', 'prompt', 'loop', 'tools', 'sandbox'].map(name => require(`./${name}.cjs`))
 
 // The commands that the agent runs are not hosts.
 delete process.env.NODE_OPTIONS

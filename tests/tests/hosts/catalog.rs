@@ -16,6 +16,12 @@ fn real(world: &World, preset: &str) -> Request {
 
 /// Boots a host whose own Standard and Minimal have been edited, as a later release's might be.
 pub(crate) fn future_host(dsh: Dsh, edit: impl Fn(&str, String) -> String) -> World {
+    let mut world = future_host_unstarted(dsh, edit);
+    world.start();
+    world
+}
+
+pub(crate) fn future_host_unstarted(dsh: Dsh, edit: impl Fn(&str, String) -> String) -> World {
     let mut world = World::new(dsh, Scratch::installed());
     let stock = World::shared(dsh);
     for preset in ["standard", "minimal"] {
@@ -31,7 +37,6 @@ pub(crate) fn future_host(dsh: Dsh, edit: impl Fn(&str, String) -> String) -> Wo
         let roots = json!([{"path": world.scratch.path("future"), "trust": "system"}]);
         world.patch.push(json!({"id": "agent-presets", "config": {"default": "standard", "includeShippedRoot": false, "roots": roots}}));
     }
-    world.start();
     world
 }
 

@@ -3,8 +3,10 @@
 mod access;
 mod internals;
 mod output;
+mod table;
 
 use std::fs;
+use std::path::Path;
 
 pub(crate) use internals::preset_without;
 
@@ -42,6 +44,13 @@ fn running(session: &Session) -> usize {
     let command_lines =
         fs::read_dir("/proc").unwrap().flatten().flat_map(|entry| fs::read(entry.path().join("cmdline")));
     command_lines.filter(|line| line.starts_with(name.as_bytes())).count()
+}
+
+/// How many processes have this working directory.
+fn programs_in(folder: &Path) -> usize {
+    let directories =
+        fs::read_dir("/proc").unwrap().flatten().flat_map(|entry| fs::read_link(entry.path().join("cwd")));
+    directories.filter(|directory| directory == folder).count()
 }
 
 #[track_caller]
@@ -119,11 +128,44 @@ on_hosts!(
         }
     }
 
+    fn exit_ends_jobs_in_groups_of_their_own_and_those_that_ignore_sigterm(dsh: Dsh) {
+        let world = World::shared(dsh);
+        for mode in [FULL, "workspace-write"] {
+            let session = world.session("pristine");
+            session.call("mode", json!({"mode": mode}));
+            bash(&session, &format!("timeout 600 {0} & ({0} &); (trap '' TERM HUP; {0}) &", sleeper(&session)));
+            wait_for_running(&session, 3);
+            bash(&session, "exit");
+            wait_for_running(&session, 0);
+        }
+    }
+
+    fn no_program_outlives_a_host_that_quits_or_is_killed(dsh: Dsh) {
+        let mut world = World::new(dsh, Scratch::installed());
+        for signal in ["TERM", "KILL"] {
+            world.start();
+            let ids = [FULL, "workspace-write"].map(|mode| {
+                let session = world.session("pristine");
+                session.call("mode", json!({"mode": mode}));
+                start_waiting(&session, &format!("timeout 600 {0} & ({0} &); true", sleeper(&session)));
+                wait_for_running(&session, 2);
+                session.id
+            });
+            world.end(signal);
+            for id in &ids {
+                wait_for_running(&world.attach(id), 0);
+                assert!(!went_on_after_waiting(&world.attach(id)));
+            }
+            wait_for("the shells to be gone", || (programs_in(&world.scratch.project) == 0).then_some(()));
+        }
+    }
+
     fn a_shell_that_exits_is_replaced(dsh: Dsh) {
         let world = World::shared(dsh);
         let session = world.session("pristine");
         let result = bash(&session, "sleep 600 & echo last words; exit 3");
-        assert_has!(result, "last words\n[shell exited: code 3]");
+        assert!(result.starts_with("last words\nThe command ended the bash shell"), "{result}");
+        assert_has!(result, "\n[exit code: 3]");
 
         // One that exits between two calls does not cost the model the second.
         session.call("mode", json!({"mode": FULL}));
@@ -190,7 +232,7 @@ fn a_command_that_times_out_gives_its_output_so_far_and_is_ended() {
     let world = crate::catalog::future_host(Dsh::V021, |_, rows| rows.replace("timeoutMs: 300000", "timeoutMs: 5000"));
     let session = world.session("pristine");
     let result = bash(&session, &format!("echo so far; {}", sleeper(&session)));
-    assert!(result.contains("timed out") && result.contains("so far") && result.contains("reset"), "{result}");
+    assert!(result.contains("timed out") && result.contains("so far") && result.contains(STATE_IS_GONE), "{result}");
     assert_eq!(running(&session), 0);
     assert!(bash(&session, "echo next").starts_with("next"));
 }

@@ -9,11 +9,12 @@ use crate::shell::bash;
 const FULL: &str = "danger-full-access";
 const GIT_BASH: &str = "程序 Files/Git/bin/bash.exe";
 
-/// Starts bash with only the variables that `WSLENV` names, as wsl.exe does. It lists distributions in UTF-16.
+/// Starts bash with only the variables that `WSLENV` names, and with a terminal, as wsl.exe does. It lists distributions in UTF-16.
 const WSL: &str = r#"#!/bin/bash
 [[ $1 == -l ]] && { printf 'docker-desktop\r\nUbuntu\r\n' | iconv -t UTF-16LE; exit; }
 for name in ${WSLENV//:/ }; do name=${name%/*}; [[ -v $name ]] && forwarded+=("$name=${!name}"); done
-exec env -i PATH=/usr/bin:/bin "WSL_DISTRO_NAME=$2" "${forwarded[@]}" "${@:4}"
+with_terminal='import os, sys; os.set_inheritable(master := os.openpty()[0], True); os.open(os.ttyname(master + 1), os.O_RDWR); os.execvp("env", sys.argv[1:])'
+exec python3 -c "$with_terminal" env -i PATH=/usr/bin:/bin "WSL_DISTRO_NAME=$2" "${forwarded[@]}" "${@:4}"
 "#;
 
 /// A host with Git and WSL on PATH.
@@ -33,6 +34,10 @@ fn windows(dsh: Dsh) -> World {
         ("WSLENV", "MINE/u".into()),
         ("MINE", "kept".into()),
     ];
+    // pwsh makes these folders as it starts, and the sandbox lets it write only in the project.
+    for variable in ["XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"] {
+        world.env.push((variable, world.scratch.project.join(variable).display().to_string()));
+    }
     world.patch.push(json!({"id": "bash-sandbox", "disabled": true}));
     world.patch.push(json!({"id": "pwsh-sandbox", "disabled": false}));
     // Row conditions are evaluated with the context in scope, and code still sees the real platform.
@@ -134,6 +139,7 @@ on_hosts!(
         let world = windows(dsh);
         let wsl = full_access(&world, &world.variant(&[("windowsShell: git-bash", "windowsShell: wsl")]));
         let seen = bash(&wsl, "echo $WSL_DISTRO_NAME $MINE $PAGER $DSH_SESSION_ID $PWD");
+        assert_has!(bash(&wsl, "read </dev/tty"), "No such device");
         assert_has!(seen, format!("Ubuntu kept cat {} {}", wsl.id, world.scratch.project.display()));
 
         let bare = world

@@ -15,7 +15,7 @@ use crate::dsh::home::Home;
 use crate::dsh::profile::Profile;
 
 /// What earlier sessions left. It has no bearing on a new one.
-const STORES: [&str; 3] = ["sessions", "attachments", "storages"];
+const STORES: [&str; 4] = ["sessions", "attachments", "storages", "pristine-output"];
 /// Files that are linked, so that no copy of a key is made.
 const SECRETS: [&str; 2] = [".env", ".credentials.yaml"];
 /// Node resolves a linked module's imports from where it really is, so such a link stays a link.

@@ -7,6 +7,13 @@ fn permission(session: &Session, preset: &str) {
     assert_eq!(outcome["result"]["kind"], "success", "{outcome}");
 }
 
+/// A [`sleeper`] that has left its session. It is no system program, whose environment macOS would hide.
+fn daemon(session: &Session) -> String {
+    let program = session.world.scratch.path(format!("sleep-{}", session.id));
+    run(session.world.scratch.command("cp").arg("/bin/sleep").arg(&program)).expect(0);
+    format!("setsid bash -c 'exec -a sleeper-{} {} 600'", session.id, program.display())
+}
+
 /// Whether bash can write in the project, and beside it.
 fn can_write(session: &Session) -> [bool; 2] {
     let files = ["project", "."].map(|folder| session.world.scratch.path(folder).join(&session.id));
@@ -65,7 +72,14 @@ on_hosts!(
             let session = world.session("pristine");
             permission(&session, mode);
             let sleeper = sleeper(&session);
-            let ways_to_hide = ["{} &", "(setsid {} &);", "env -i setsid {} &", "(trap '' TERM HUP; {} &);"];
+            let ways_to_hide = [
+                "{} &",
+                "(set -m; {} &);",
+                "(env -i {} &);",
+                "env -i setsid --wait {} &",
+                "(trap '' TERM HUP; {} &);",
+                &format!("({} &);", daemon(&session)),
+            ];
             let programs = ways_to_hide.map(|way| way.replace("{}", &sleeper)).join(" ");
             start_waiting(&session, &format!("{programs} echo so far"));
             wait_for_running(&session, ways_to_hide.len());
@@ -85,7 +99,7 @@ on_hosts!(
         let sessions = [world.session("pristine"), world.session("pristine")];
         for session in &sessions {
             permission(session, FULL);
-            bash(session, &format!("(setsid {} &)", sleeper(session)));
+            bash(session, &format!("({} &)", daemon(session)));
             wait_for_running(session, 1);
             bash(session, "exit");
         }
@@ -96,6 +110,36 @@ on_hosts!(
         }
     }
 );
+
+/// On later hosts the sandbox's writable root follows the working directory.
+#[test]
+fn a_move_ends_no_job_and_needs_another_shell_only_where_the_root_is_writable() {
+    let world = World::shared(Dsh::Imitation);
+    let tree = world.scratch.write("tree/file", "").parent().unwrap().to_owned();
+    for mode in [FULL, "read-only", "workspace-write"] {
+        let session = world.session("pristine");
+        permission(&session, mode);
+        bash(&session, &format!("kept=42; {} &", sleeper(&session)));
+        wait_for_running(&session, 1);
+        session.use_tool("working_directory", json!({"cd": tree}));
+        let result = bash(&session, "echo \"<$kept> $PWD\"");
+        assert_eq!(running(&session), 1, "{mode}");
+        if mode == "workspace-write" {
+            assert!(result.starts_with("The folders that commands may write to have changed"), "{result}");
+            assert_has!(result, format!("<> {}", tree.display()));
+            assert_has!(bash(&session, "touch here && echo written"), "written");
+            assert_eq!(can_write(&session), [false, false]);
+            session.use_tool("working_directory", json!({"cd": world.scratch.project}));
+            assert_has!(bash(&session, "echo \"<$kept>\""), "<42>");
+            session.use_tool("working_directory", json!({"cd": tree}));
+            bash(&session, "true");
+        } else {
+            assert!(result.starts_with(&format!("<42> {}", tree.display())), "{mode}: {result}");
+        }
+        permission(&session, if mode == FULL { "read-only" } else { FULL });
+        wait_for_running(&session, 0);
+    }
+}
 
 /// Runs a command, picks Read Only from the menu, and runs it again.
 fn switch_in_the_browser(dsh: Dsh) {

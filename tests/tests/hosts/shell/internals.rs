@@ -1,13 +1,17 @@
 //! What happens on a host that lacks something which catalog-swap or the shell uses.
 
-use std::path::Path;
-
 use super::*;
 
 /// Makes a preset's files, the loader's apart, look for `name` under a name that the host does not have.
 fn take_away(folder: &Path, name: &str) {
     let mut uses = 0;
-    for file in ["catalog-swap.mjs", "windows-shell.mjs", "pristine-shell.mjs", "pristine-shell-agent.mjs"] {
+    for file in [
+        "catalog-swap.mjs",
+        "windows-shell.mjs",
+        "pristine-shell.mjs",
+        "pristine-shell-agent.mjs",
+        "pristine-shell-output.mjs",
+    ] {
         let source = fs::read_to_string(folder.join(file)).unwrap();
         uses += source.matches(name).count();
         fs::write(folder.join(file), source.replace(name, &format!("{name}Gone"))).unwrap();
@@ -40,7 +44,7 @@ on_hosts!(
             ("confine", "no sandbox.confine"),
             ("'resolve", "no sandboxPolicy.resolve"),
             ("'spawn", "no subprocess.spawn"),
-            ("registerBackend", "registerBackend"),
+            ("    register", "register is not a function"),
             ("systemPrompt.context", "contextGone"),
             ("cordis.original", "commands go to another plugin"),
         ] {
@@ -52,7 +56,7 @@ on_hosts!(
         let world = World::boot(dsh, Scratch::installed());
         for name in [
             "sandbox/mode",
-            "tools/execute",
+            "'dshHomePath",
             "'shellEnv",
             "?.ensure",
             ".chainLayers",
@@ -63,7 +67,7 @@ on_hosts!(
         ] {
             let session = world.session(&preset_without(&world, name));
             bash(&session, "kept=42");
-            assert_has!(bash(&session, "echo kept=$kept"), "kept=42");
+            assert_has!(bash(&session, "seq 9000; echo kept=$kept"), "kept=42");
             session.call("mode", json!({"mode": "read-only"}));
             assert_has!(bash(&session, "touch written || echo refused"), "refused");
             assert_has!(session.requests().last().unwrap().system(), MINIMAL);

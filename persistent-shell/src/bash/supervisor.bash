@@ -1,0 +1,81 @@
+# shellcheck shell=bash
+# What the host starts. It runs the shell, and ends the shell's programs when its own input closes. The input closes when
+# Pristine ends the shell, and also when dsh quits or is killed.
+#
+# The rest of the input is for the shell, so nothing may follow the last line.
+
+# Lists the processes in this session but outside this process group, which are the shell and what it started. It fails
+# if the session is not ours alone.
+shell_programs() {
+  if [[ ! -r /proc/self/stat ]]; then
+    # The `ps` of macOS shows no sessions, and cannot run in the sandbox. System call 310 is getsid.
+    perl -e '$own = getpgrp; exit 1 if syscall(310, 0) != $own;
+      print "$_ " for grep { syscall(310, $_) == $own && getpgrp($_) != $own } 1 .. 99999'
+    return
+  fi
+  local file line state group session own
+  read -r line </proc/self/stat
+  split_stat "${line##*) }"
+  own=$group
+  [[ $session == "$own" ]] || return 1
+  for file in /proc/[0-9]*/stat; do
+    read -r line <"$file" || continue
+    split_stat "${line##*) }"
+    [[ $state == Z || $session != "$own" || $group == "$own" ]] || echo "${line%% *}"
+  done
+}
+
+split_stat() {
+  # shellcheck disable=SC2086
+  set -- $1
+  state=$1 group=$3 session=$4
+}
+
+# shellcheck disable=SC2086
+end_programs() {
+  # A host that quits signals this group at any moment.
+  trap '' TERM
+  local programs
+  programs=$(shell_programs) || return
+  kill -TERM $programs
+  SECONDS=0
+  while [[ $programs ]] && ((SECONDS < 3)); do
+    sleep 0.01
+    programs=$(shell_programs)
+  done
+  kill -KILL $programs
+  # A daemon can hold the pipe open, and so keep the last `cat` running.
+  kill -HUP 0
+}
+
+# The traps keep these helpers alive when a command signals its own process group, as `kill 0` does.
+pass_input() {
+  trap '' INT TERM
+  cat -u
+  kill -HUP 0
+}
+
+# The shell is interactive, so that it survives an unset variable or an interrupt, and a user's .bashrc does its work.
+run_shell() {
+  trap : INT TERM
+  HISTFILE='' "$BASH" --noprofile --norc --noediting +H +o history -i
+  # shellcheck disable=SC2182
+  printf '@REPORT@' exited "$?" '' '' ''
+}
+
+# The host's output is a socket, on which Linux cannot open /dev/stderr. This makes it a pipe.
+pass_output() {
+  trap '' TERM
+  exec cat -u
+}
+
+supervise() {
+  trap : HUP INT TERM
+  # The shell gets a process group of its own, so that it is hung up first and cannot go on to its next command.
+  set -m
+  pass_input | run_shell
+  set +m
+  end_programs
+}
+
+supervise 2>/dev/null | pass_output; exit

@@ -1,0 +1,1 @@
+builtin eval -- "$__pristine_script" </dev/null 2>/dev/null

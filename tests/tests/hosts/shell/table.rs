@@ -1,0 +1,175 @@
+//! Runs `table.txt` under Pristine, with Standard and Minimal as the controls.
+
+use std::cell::LazyCell;
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock, Mutex};
+use std::thread;
+use std::time::Duration;
+
+use regex::Regex;
+
+use super::*;
+
+/// Minimal hangs on some of the commands. Pristine takes the same limit from it, and must never reach it.
+const TIMEOUT: &str = "timeoutMs: 15000";
+const SEQUENCES_AT_ONCE: usize = 6;
+
+#[derive(Default)]
+struct Sequence {
+    title: &'static str,
+    mode: Option<&'static str>,
+    calls: Vec<Call>,
+}
+
+#[derive(Default)]
+struct Call {
+    command: String,
+    pause: Duration,
+    /// What Pristine gives, where the table names a difference.
+    differs: Option<String>,
+}
+
+fn table() -> Vec<Sequence> {
+    let mut sequences: Vec<Sequence> = vec![];
+    let mut pause = Duration::ZERO;
+    for line in include_str!("table.txt").lines().skip_while(|line| !line.starts_with("# ")) {
+        let (kind, text) = line.split_once(' ').unwrap_or((line, ""));
+        if kind == "#" {
+            sequences.push(Sequence { title: text, ..Sequence::default() });
+            continue;
+        }
+        let sequence = sequences.last_mut().unwrap();
+        match (kind, sequence.calls.last_mut()) {
+            ("mode:", _) => sequence.mode = Some(text),
+            ("pause", _) => pause += Duration::from_secs(1),
+            ("$", _) => {
+                sequence.calls.push(Call { command: text.into(), pause: std::mem::take(&mut pause), differs: None })
+            }
+            (">", Some(call)) => call.command += &format!("\n{text}"),
+            ("differs:", Some(call)) => call.differs = Some(String::new()),
+            ("|", Some(Call { differs: Some(result), .. })) => *result += &format!("{text}\n"),
+            _ => panic!("table.txt has a line that means nothing: {line}"),
+        }
+    }
+    sequences
+}
+
+/// A result as its output and then its exit status, without the words in which the presets differ.
+fn normalised(result: &str) -> String {
+    static STATUS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^\[(?:.*exit code:?|shell exited: code) (\d+)\]$(?s:\nThe persistent.*)?\z").unwrap()
+    });
+    static REWRITES: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
+        [
+            // Each tool's own remarks.
+            (r"(?m)^(\(no output\)|\[stderr\]|exit|The command ended the bash shell.*|bash could not parse.*)$", ""),
+            (r"(?m)^\[(Printed by background jobs.*|This command's output:)\]$", ""),
+            // How bash names itself and its input.
+            (r"(?m)^\S*bash(\.exe)?: ((-c|eval): )?(line \d+: )?", ""),
+            (r"here-document at line \d+", "here-document"),
+            // What an interactive bash says of jobs.
+            (r"(?m)^\[\d+\][-+ ].*$", ""),
+            // A script's notice of a crash has a pid and the command, and a terminal's has neither.
+            (r"(?m)^ *(?:\d+ )?(Segmentation fault|Killed|Terminated|Alarm clock).*$", "$1"),
+            // One `+` for each level of `eval`.
+            (r"(?m)^\++ ", "+ "),
+        ]
+        .map(|(pattern, replacement)| (Regex::new(pattern).unwrap(), replacement))
+        .into()
+    });
+    let status = STATUS.captures(result).map_or("0".into(), |found| found[1].to_owned());
+    let mut output = STATUS.replace(result, "").into_owned();
+    for (pattern, replacement) in REWRITES.iter() {
+        output = pattern.replace_all(&output, *replacement).into_owned();
+    }
+    output.lines().filter(|line| !line.is_empty()).chain([status.as_str()]).map(|line| format!("{line}\n")).collect()
+}
+
+/// The command that the model is to call next, by session.
+type Pending = Arc<Mutex<HashMap<String, String>>>;
+
+fn results(world: &World, pending: &Pending, preset: &str, sequence: &Sequence) -> Vec<String> {
+    let folder = tempfile::tempdir_in(world.scratch.root.path()).unwrap().keep();
+    let id = world.call("create", json!({"preset": preset, "cwd": folder}));
+    let session = world.attach(id.as_str().unwrap());
+    if let Some(mode) = sequence.mode {
+        session.call("mode", json!({"mode": mode}));
+    }
+    for call in &sequence.calls {
+        thread::sleep(call.pause);
+        pending.lock().unwrap().insert(session.id.clone(), call.command.clone());
+        session.send("followup", "Go on.");
+        session.run("idle");
+    }
+    let results = session.tool_results();
+    session.run("close");
+    results
+}
+
+/// Runs the table, and fails with every call that gave a wrong result.
+fn check(mut world: World) {
+    let pending = Pending::default();
+    let commands = pending.clone();
+    world.start();
+    world.model.script(move |request| {
+        request.tool("bash")?;
+        Some(Reply::bash(request, &commands.lock().unwrap().remove(&request.session)?))
+    });
+    let sequences = table();
+    assert!(sequences.len() >= 100);
+    let queue = Mutex::new(sequences.iter());
+    let faults = Mutex::new(String::new());
+    thread::scope(|scope| {
+        for _ in 0..SEQUENCES_AT_ONCE {
+            scope.spawn(|| {
+                let next = || queue.lock().unwrap().next();
+                while let Some(sequence) = next() {
+                    let found = faults_of(sequence, |preset| results(&world, &pending, preset, sequence));
+                    *faults.lock().unwrap() += &found;
+                }
+            });
+        }
+    });
+    let faults = faults.into_inner().unwrap();
+    assert!(faults.is_empty(), "\n{faults}");
+}
+
+fn faults_of(sequence: &Sequence, results_under: impl Fn(&str) -> Vec<String>) -> String {
+    let [ours, standard] = ["pristine", "standard"].map(&results_under);
+    // Minimal is slow, and is asked only where Standard does not settle the matter.
+    let minimal = LazyCell::new(|| results_under("minimal"));
+    let mut faults = String::new();
+    for (at, call) in sequence.calls.iter().enumerate() {
+        let result = normalised(&ours[at]);
+        let is_stock = || result == normalised(&standard[at]) || result == normalised(&minimal[at]);
+        let fault = match &call.differs {
+            _ if ours[at].contains("timed out") => "it hung",
+            Some(expected) if result != *expected => "it is not the result that the table names",
+            None if !is_stock() => "it is neither Standard's result nor Minimal's",
+            _ => continue,
+        };
+        faults += &format!("# {}, call {}: {fault}\n", sequence.title, at + 1);
+        faults += &format!("  Pristine {:?}\n  Standard {:?}\n  Minimal  {:?}\n", ours[at], standard[at], minimal[at]);
+    }
+    faults
+}
+
+fn host() -> World {
+    crate::catalog::future_host_unstarted(Dsh::V021, |_, rows| rows.replace("timeoutMs: 300000", TIMEOUT))
+}
+
+#[test]
+fn every_call_gives_standards_result_or_minimals() {
+    check(host());
+}
+
+/// The oldest bash to be had for Linux. It is told that it runs on macOS, so it does not open its pipe afresh.
+#[test]
+#[ignore = "needs bash 4.4; .ci/run includes it"]
+fn also_with_an_old_bash_that_works_as_on_macos() {
+    let mut world = host();
+    let folders = [world.dsh.bin(), fetch("bash")].map(|folder| folder.display().to_string());
+    world.env.push(("PATH", format!("{}:{}", folders.join(":"), std::env::var("PATH").unwrap())));
+    world.env.push(("OSTYPE", "darwin".into()));
+    check(world);
+}
