@@ -1,53 +1,58 @@
 // Holds a shell's output in bounded memory, and saves a long one to a file.
+import { createWriteStream } from 'node:fs'
+import { PassThrough } from 'node:stream'
+import { pipeline } from 'node:stream/promises'
 import { mountRows, warn } from './pristine-loader.mjs'
 
 /** @typedef {import('./pristine-loader.mjs').Host} Host */
 /** @typedef {import('./pristine-shell.types.js').Output} Output */
-/** @typedef {(call: Host, content: string) => Promise<Output['file']>} Save */
+/** @typedef {(content: PassThrough) => Promise<Output['file']>} Save */
 
 export class Capture {
   #start = ''
   #end = ''
   #length = 0
   #bytes = 0
-  /** @type {string[]} */ #toSave = []
+  #forFile = new PassThrough()
+  /** @type {Promise<Output['file']> | null} */ #saving = null
   #characters
   #savedBytes
+  #save
 
   /**
    * @param {number} characters How many to hold from each end.
-   * @param {number} savedBytes How much to hold for the file. The last read is held whole.
+   * @param {number} savedBytes How much of a longer output to save. The read that passes this is saved whole.
+   * @param {Save} [save]
    */
-  constructor(characters, savedBytes = 0) {
+  constructor(characters, savedBytes = 0, save) {
     this.#characters = characters
     this.#savedBytes = savedBytes
+    this.#save = save
   }
 
   /** @param {string} text */
   add(text) {
-    if (this.#bytes < this.#savedBytes) this.#toSave.push(text)
-    this.#start += text.slice(0, this.#characters - this.#start.length)
-    this.#end = (this.#end + text).slice(-this.#characters)
+    const bytes = Buffer.from(text)
+    if (this.#bytes < this.#savedBytes) this.#forFile.write(bytes)
+    this.#bytes += bytes.length
     this.#length += text.length
-    this.#bytes += Buffer.byteLength(text)
+    this.#start += text.slice(0, this.#characters - this.#start.length)
+    this.#end = (text.length < this.#characters ? this.#end + text : text).slice(-this.#characters)
+    if (this.#save && this.#length > this.#characters) this.#saving ??= this.#save(this.#forFile)
   }
 
-  /** @returns {Output} */
-  get ends() {
-    return { start: this.#start, end: this.#end, bytes: this.#bytes, file: null }
-  }
-
-  /** The text for the file, if the model cannot read it all in the result. */
-  get overflow() {
-    return this.#length > this.#characters ? this.#toSave.join('') : undefined
+  /** @returns {Promise<Output>} */
+  async finish() {
+    this.#forFile.end()
+    return { start: this.#start, end: this.#end, bytes: this.#bytes, file: await this.#saving }
   }
 }
 
 /**
- * Returns a function that saves through the host's own store for long results, which keeps files private and deletes
- * old ones. It gets a folder in dsh's home, because the sandbox hides the temporary folder that it uses by default.
+ * Saves in files of the host's own store for long results, which keeps them private and deletes old ones. The store
+ * gets a folder in dsh's home, because the sandbox hides the temporary folder that it uses by default.
  * @param {Host} ctx
- * @returns {Save}
+ * @returns {(call: Host) => Save}
  */
 export function outputSaver(ctx) {
   /** @type {Promise<Host> | undefined} */ let store
@@ -58,16 +63,18 @@ export function outputSaver(ctx) {
     if (failure) throw new Error(failure)
     return scope.get('spillStore')
   }
-  return async ({ agent, name, callId }, content) => {
+  return ({ agent, name, callId }) => async content => {
     try {
       store ??= mountStore()
-      const { locator, bytes } = await (await store).saveText({
+      const { locator: path } = await (await store).saveText({
         owner: { sessionId: agent.session.id },
         source: { kind: 'tool', toolName: name, callId, label: 'output' },
         suggestedName: `${name}.txt`,
-        content,
+        content: '',
       })
-      return { path: locator, bytes }
+      const file = createWriteStream(path, { flags: 'a', highWaterMark: 1 << 20 })
+      await pipeline(content, file)
+      return { path, bytes: file.bytesWritten }
     } catch (error) {
       warn(ctx, `a long output was not saved: ${error}`)
       return null

@@ -16,7 +16,7 @@ import { killEverything } from './pristine-shell-programs.mjs'
  * @property {import('./pristine-shell.types.js').Launch} launch
  * @property {import('./pristine-shell.types.js').Limits} limits
  * @property {() => string[]} providerPackages
- * @property {import('./pristine-shell-output.mjs').Save} save
+ * @property {(call: Host) => import('./pristine-shell-output.mjs').Save} saveFor
  */
 
 const LINE_FILE = fileURLToPath(new URL('pristine-shell.bash', import.meta.url))
@@ -75,19 +75,18 @@ export class AgentShell {
    * @param {Host} call
    */
   async #serve(command, call) {
-    const { core, limits, save } = this.#setup
-    const output = new Capture(limits.commandCharacters, limits.savedBytes)
-    const ran = await this.#run(command, call, output)
+    const { core, limits, saveFor } = this.#setup
+    const capture = new Capture(limits.commandCharacters, limits.savedBytes, saveFor(call))
+    const ran = await this.#run(command, call, capture)
+    const output = await capture.finish()
     // The host answers a stopped call itself.
     if (!ran) return ''
 
     const { change } = this
-    const background = this.#background.ends
+    const background = this.#background
     this.change = null
     this.#background = new Capture(limits.backgroundCharacters)
-    const { overflow } = output
-    const file = overflow === undefined ? null : await save(call, overflow)
-    const result = core('describe', { limits, change, background, output: { ...output.ends, file }, ...ran })
+    const result = core('describe', { limits, change, background: await background.finish(), output, ...ran })
     if ('Err' in result) throw new Error(result.Err)
     return result.Ok
   }

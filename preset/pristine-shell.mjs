@@ -32,7 +32,7 @@ export async function apply(ctx, { tool, shim, launch, limits }) {
   const pluginCore = loadCore(shim)
   /** @type {ShellCore} */
   const core = (request, input) => pluginCore('shell', { [request]: input })[request]
-  const setup = { ctx, core, launch, limits, providerPackages: () => providerPackages(ctx), save: outputSaver(ctx) }
+  const setup = { ctx, core, launch, limits, providerPackages: () => providerPackages(ctx), saveFor: outputSaver(ctx) }
 
   /** @type {Map<Host, AgentShell>} By session. */
   const shells = new Map()

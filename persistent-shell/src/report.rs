@@ -10,7 +10,7 @@ const LEAD: char = '\u{fdd0}';
 const FIELDS: usize = 5;
 
 /// A program such as `tee` can still be writing when its command has ended.
-const AFTER_A_COMMAND: Wait = Wait { quiet_ms: 5, longest_ms: 100 };
+const AFTER_A_COMMAND: Wait = Wait { quiet_ms: 2, longest_ms: 100 };
 /// For a command that started a job or a process substitution, which may not have begun to run.
 const AFTER_A_NEW_JOB: Wait = Wait { quiet_ms: 200, longest_ms: 1000 };
 

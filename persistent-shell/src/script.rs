@@ -24,7 +24,9 @@ pub(crate) const REPORT_ENDED_JOBS: &str = "{ (builtin :); } 2>&1\n";
 /// Makes a bash that has just started run the shell.
 pub(crate) fn start(launch: &Launch, marker: &str) -> String {
     let supervisor = include_str!("bash/supervisor.bash").replace("@REPORT@", &report::printf_format(marker));
-    set_up_system(launch) + &supervisor + include_str!("bash/setup.bash")
+    let text = set_up_system(launch) + &supervisor + include_str!("bash/setup.bash");
+    // bash reads this a byte at a time, so the comments would cost a millisecond.
+    text.split_inclusive('\n').filter(|line| !line.trim_start().starts_with('#')).collect()
 }
 
 /// The two lines that make the shell run a script and report its end. An interrupt can cut the first one short.

@@ -27,11 +27,12 @@ fn main() {
     let wanted = |name: &str, among: &[String]| among.is_empty() || among.iter().any(|word| name.contains(word));
     let real_hosts = Dsh::ALL.into_iter().filter(|dsh| *dsh != Dsh::Imitation);
     type Part = (&'static str, fn(Dsh));
-    let on_hosts: [Part; 6] = [
+    let on_hosts: [Part; 7] = [
         ("boot", preset::boot),
         ("first-turn", preset::first_turn),
         ("later-turns", preset::later_turns),
         ("fan-out", preset::fan_out),
+        ("bash-calls", shell::bash_calls),
         ("shell", shell::run),
         ("compare", compare::run),
     ];

@@ -13,7 +13,6 @@ const NAMES: [&str; 2] = ["Standard", "Pristine"];
 
 pub(crate) fn run(dsh: Dsh) {
     let world = World::boot(dsh, Scratch::installed());
-    bash_calls(&world);
     flood(&world);
     other_tools(&world);
     // Both mostly wait, and the first counts only its own host's time.
@@ -24,9 +23,10 @@ pub(crate) fn run(dsh: Dsh) {
 }
 
 /// The host logs whole milliseconds, so a round is the mean of several calls.
-fn bash_calls(world: &World) {
+pub(crate) fn bash_calls(dsh: Dsh) {
+    let world = &World::boot(dsh, Scratch::installed());
     for (title, command, rounds, calls) in
-        [("short bash call", "ls", 9, 3), ("bash call with 7 MB of output", "seq 1000000", 9, 1)]
+        [("short bash call", "ls", 15, 3), ("bash call with 7 MB of output", "seq 1000000", 15, 2)]
     {
         race(&format!("{} {title}", world.dsh.version()), rounds, &NAMES, |at| {
             let times = call_times(world, PRESETS[at], command, 1 + calls);
@@ -34,7 +34,7 @@ fn bash_calls(world: &World) {
         });
     }
     let title = format!("{} first bash call of a session", world.dsh.version());
-    race(&title, 11, &NAMES, |at| call_times(world, PRESETS[at], "ls", 1)[0]);
+    race(&title, 31, &NAMES, |at| call_times(world, PRESETS[at], "ls", 1)[0]);
 }
 
 /// The milliseconds from each call to its result, as a new session logs them.

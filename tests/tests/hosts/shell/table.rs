@@ -43,7 +43,7 @@ fn table() -> Vec<Sequence> {
             ("mode:", _) => sequence.mode = Some(text),
             ("pause", _) => pause += Duration::from_secs(1),
             ("$", _) => {
-                sequence.calls.push(Call { command: text.into(), pause: std::mem::take(&mut pause), differs: None })
+                sequence.calls.push(Call { command: text.into(), pause: std::mem::take(&mut pause), differs: None });
             }
             (">", Some(call)) => call.command += &format!("\n{text}"),
             ("differs:", Some(call)) => call.differs = Some(String::new()),
