@@ -136,14 +136,7 @@ export async function readPresets(ctx, ...ids) {
  */
 async function readFolder(ctx, id, listed) {
   const { path } = listed.find(preset => preset.id === id) ?? await ctx.get('agentPresets').resolve(id)
-  const text = readFileSync(path, 'utf8')
-  const rows = await parseRows(ctx, text, async () => {
-    // Every host that keeps presets in folders has both modules.
-    const { tree } = ctx.fiber.entry.parent
-    const [yaml, include] = await Promise.all([tree.import('js-yaml'), tree.import('@deepseek-ai/cordis-plugin-include')])
-    return yaml.load(text, { schema: include.entryListSchema })
-  })
-  return { rows, folder: new URL('.', pathToFileURL(path)).href }
+  return { rows: parseRows(readFileSync(path, 'utf8')), folder: new URL('.', pathToFileURL(path)).href }
 }
 
 /**
@@ -153,30 +146,16 @@ async function readFolder(ctx, id, listed) {
  */
 async function readRegistered(ctx, id) {
   const presets = ctx.get('agentPresets')
-  const declared = async () => {
-    const entry = declarationOf(ctx, id)
-    if (!entry || entry.disabled) throw new Error(`Unknown agent preset: ${id}`)
-    return structuredClone(entry.options.config.plugins)
-  }
   const document = await despiteBoot(ctx, async () => presets.readDocument?.(id))
-  if (typeof document?.content !== 'string') return { rows: await declared() }
-  return { rows: await parseRows(ctx, document.content, declared) }
+  if (typeof document?.content === 'string') return { rows: parseRows(document.content) }
+  const entry = declarationOf(ctx, id)
+  if (!entry || entry.disabled) throw new Error(`Unknown agent preset: ${id}`)
+  return { rows: structuredClone(entry.options.config.plugins) }
 }
 
-/**
- * @param {Host} ctx
- * @param {string} text
- * @param {() => Promise<Row[]>} askHost Gets the same rows from the host, for when our core fails.
- * @returns {Promise<Row[]>}
- */
-async function parseRows(ctx, text, askHost) {
-  let parsed
-  try {
-    parsed = loaderCore('parse', text)
-  } catch (error) {
-    warn(ctx, `dsh reads its presets for us, because pristine-loader.wasm failed: ${error}`)
-    return askHost()
-  }
+/** @param {string} text */
+function parseRows(text) {
+  const parsed = loaderCore('parse', text)
   if ('Err' in parsed) throw new Error(parsed.Err)
   return /** @type {Row[]} */ (parsed.Ok)
 }

@@ -3,7 +3,7 @@ import { warn } from './pristine-loader.mjs'
 import { events, replacing } from './warmup-bootstrap-host.mjs'
 
 /** @import { Host } from './pristine-loader.mjs' */
-/** @import { Effect } from './warmup-bootstrap.types.js' */
+/** @import { Effect, Version } from './warmup-bootstrap.types.js' */
 /** @import { Run } from './warmup-bootstrap-run.mjs' */
 
 /**
@@ -30,7 +30,7 @@ function carryOutOne(run, effect) {
   const { inbox, session } = run.agent
   switch (effect.do) {
     case 'requeue':
-      inbox.splice('next-step', 0, 0, findMessages(run, effect.ids))
+      inbox.splice('next-step', 0, 0, findMessages(run, effect.messages))
       return
     case 'requeueClaimed': {
       const later = run.claimed.filter(message => !effect.except.includes(message.id))
@@ -42,7 +42,7 @@ function carryOutOne(run, effect) {
       return
     case 'commit':
       if (!findLogged(session, effect.after)) return
-      for (const message of findMessages(run, effect.ids)) {
+      for (const message of findMessages(run, effect.messages)) {
         if (!findLogged(session, message.id)) session.append('user/message', message, { surfaceOp: 'append' })
       }
       return
@@ -74,12 +74,12 @@ function carryOutOne(run, effect) {
 /**
  * The held version of each message, or else the latest that passed through the inbox.
  * @param {Run} run
- * @param {string[]} ids
+ * @param {Version[]} wanted
  */
-function findMessages(run, ids) {
+export function findMessages(run, wanted) {
   const splices = events(run.agent.session).filter(event => event.type === 'agent/inbox/spliced')
   const versions = [...splices.flatMap(event => event.data.inserted), ...run.held?.messages ?? []]
-  return ids.map(id => versions.findLast(message => message.id === id))
+  return wanted.map(({ from, id }) => ({ ...versions.findLast(message => message.id === from), id }))
 }
 
 /**

@@ -72,7 +72,6 @@ export function approvedAnswer(claimed, messages) {
   const answer = messages.map(message => ({
     id: String(message.id),
     kind: String(message.source?.kind),
-    fromBrowser: message.source?.rpcId !== undefined,
     asClaimed: claimed.some(original => isDeepStrictEqual(original, message)),
   }))
   return { claimed: claimed.map(message => String(message.id)), answer }
@@ -98,15 +97,7 @@ export function outgoing({ system, messages, tools = [] }) {
  * @returns {Chunk}
  */
 export function chunkFacts({ type, index, blockType, block, text, reason }) {
-  const failure = reason?.failure
-  return {
-    kind: type,
-    index,
-    blockType: blockType ?? block?.type,
-    text: text ?? block?.text,
-    finish: reason?.kind,
-    failure: failure && { message: String(failure.message), code: failure.code, status: failure.status },
-  }
+  return { kind: type, index, blockType: blockType ?? block?.type, text: text ?? block?.text, finish: reason?.kind }
 }
 
 /**

@@ -6,7 +6,7 @@ import { carryOut } from './warmup-bootstrap-effects.mjs'
 import { beforeTurnEnd } from './warmup-bootstrap-host.mjs'
 
 /** @import { Core, Host } from './pristine-loader.mjs' */
-/** @import { Answer, Event, Hook, Plan, Request, Settings, State, TrapPlans } from './warmup-bootstrap.types.js' */
+/** @import { Answer, Event, Hook, Output, Plan, Request, Settings, State } from './warmup-bootstrap.types.js' */
 /**
  * @typedef {object} Mount What the sessions of one preset share.
  * @property {Host} ctx
@@ -25,6 +25,7 @@ import { beforeTurnEnd } from './warmup-bootstrap-host.mjs'
  * @property {string} messageId
  * @property {AbortSignal} stop The turn's own signal.
  * @property {AbortSignal} stopOrTimeout
+ * @property {() => void} stopTiming
  * @property {Host} [sent] Our request, while it is on its way.
  */
 
@@ -35,12 +36,11 @@ export class Run {
   /** @type {Host} The proposed step's prompt and tools. */ assembly
   /** @type {Host[]} The messages that the proposed step claimed. */ claimed = []
   /** @type {Host} The other plugins' answer to the first step. */ held
-  /** @type {Host} That step's own prompt and tools, until the next step is assembled. */ heldAssembly
   /** @type {WarmupStep | undefined} */ warmupStep
 
   #id = randomUUID()
   /** @type {State} Only the core reads this. */ #state = 'resting'
-  /** @type {TrapPlans | null} */ #onTrap = null
+  /** @type {Output['onTrap']} */ #onTrap = null
   #hasTrapped = false
   /** @type {Map<string, () => void>} What to undo on release, by what it listens to. */
   #cleanups = new Map()
@@ -74,7 +74,7 @@ export class Run {
    * Reports an event, carries out the effects, and returns the answer for the host's hook. It never throws.
    * @template {Event['is']} Name
    * @param {Name} name
-   * @param {Facts<Name>} facts
+   * @param {Facts<Name>} [facts]
    * @returns {Hook | null}
    */
   report(name, facts) {
@@ -86,7 +86,7 @@ export class Run {
 
   /**
    * @param {Event['is']} name
-   * @param {() => object} facts
+   * @param {() => object} [facts]
    * @returns {Plan}
    */
   #plan(name, facts) {
@@ -95,7 +95,7 @@ export class Run {
       try {
         const { version: format, origin } = this.agent.session.header
         const session = { format, isChild: origin === 'subagent', runId: this.#id }
-        const event = /** @type {Event} */ ({ is: name, ...facts() })
+        const event = /** @type {Event} */ ({ is: name, ...facts?.() })
         const output = core('handle', { settings, session, state: this.#state, event })
         this.#state = output.state
         this.#onTrap = output.onTrap
@@ -105,23 +105,11 @@ export class Run {
         this.warn(error)
       }
     }
-    const plans = this.#onTrap
-    if (!plans) return { effects: [{ do: 'release', forGood: true }], hook: null }
-    if (name === 'turnEnding') return plans.turnEnding
-    if (name !== 'step') return { effects: [], hook: null }
-    this.#onTrap = plans.afterStep
-    return plans.step
-  }
-
-  /**
-   * Lets the turn go on without a warmup, because the host refused to prepare one.
-   * @param {unknown} error
-   * @param {string[]} queued What may have been put in the inbox for it.
-   */
-  abandon(error, queued) {
-    this.report('failed', () => ({ cause: String(error) }))
-    this.warn(error)
-    carryOut(this, [{ do: 'dequeue', ids: queued }, { do: 'release', forGood: true }])
+    if (!this.#onTrap) return { effects: [{ do: 'release', forGood: true }], hook: null }
+    const prepared = this.#onTrap[name]
+    if (!prepared) return { effects: [], hook: null }
+    this.#onTrap = prepared.afterwards
+    return prepared.plan
   }
 
   /** @param {unknown} error */
@@ -139,16 +127,17 @@ export class Run {
     const cancel = new AbortController()
     const stopListener = addAbortListener(stop, () => cancel.abort())
     const timer = setTimeout(() => cancel.abort(), timeoutMs)
-    this.warmupStep = { messageId, stop, stopOrTimeout: cancel.signal }
-    this.#cleanups.set('warmup step', () => {
+    const stopTiming = () => {
       stopListener[Symbol.dispose]()
       clearTimeout(timer)
-    })
+    }
+    this.warmupStep = { messageId, stop, stopOrTimeout: cancel.signal, stopTiming }
   }
 
   endWarmupStep() {
-    this.stopListening('warmup step')
+    this.warmupStep?.stopTiming()
     this.warmupStep = undefined
+    this.stopListening('agent/request')
     this.stopListening('agent/request-error')
   }
 

@@ -6,8 +6,6 @@ import { randomUUID } from 'node:crypto'
 /** @import { PureRequest, Route } from './warmup-bootstrap.types.js' */
 /** @import { Run } from './warmup-bootstrap-run.mjs' */
 
-const PLAIN_STEP = ['agent', 'scope', 'signal']
-
 /** @type {WeakSet<Host>} The assemblies of warmup steps. */
 const shaped = new WeakSet()
 
@@ -63,12 +61,7 @@ export function watchAssemblies(ctx, findRun, onAssembled) {
       // Only the agent loop passes a signal. Other callers want a preview.
       const run = context?.signal && findRun(context.agent)
       if (!run) return assemble()
-      // The held answer goes with the prompt that it was given for, as under Standard. A host that passes more than
-      // this about a step may need each step's own assembly.
-      const isPlainStep = Object.keys(context).every(key => PLAIN_STEP.includes(key))
-      const assembling = run.heldAssembly && isPlainStep ? Promise.resolve(run.heldAssembly) : assemble()
-      run.heldAssembly = undefined
-      return assembling.then((/** @type {Host} */ finished) => {
+      return assemble().then((/** @type {Host} */ finished) => {
         run.assembly = { ...finished }
         if (!run.isReleased) onAssembled(run)
         return run.assembly

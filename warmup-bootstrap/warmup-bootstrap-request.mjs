@@ -29,7 +29,6 @@ export function onRequest(mount, request, next) {
 }
 
 /**
- * Lets the host's retry policy act until the time is up. After that the step is run once more, to an empty reply.
  * @param {Run} run
  * @param {Host} failed
  * @param {() => Promise<Host>} next
@@ -37,16 +36,18 @@ export function onRequest(mount, request, next) {
 export async function onRequestError(run, failed, next) {
   const step = run.warmupStep
   if (!step) return next()
-  try {
+  const { message, code, status } = failed.failure ?? {}
+  const cause = String(message)
+  let hook = run.report('requestFailed', () => ({ failure: { message: cause, code, status } }))
+  if (hook?.do === 'askForRetry') {
     // The other listeners get this same object, so the timeout also ends their waiting.
     Reflect.set(failed, 'signal', step.stopOrTimeout)
-    const action = await unlessAborted(next, step.stopOrTimeout)
-    if (action?.kind === 'retry') return action
-    reportFailure(run, step, failed.failure?.message)
-  } catch (error) {
-    reportFailure(run, step, error)
+    if (!hook.withPolicy) Reflect.set(failed, 'retryPolicy', undefined)
+    const action = await unlessAborted(next, step.stopOrTimeout).catch(() => undefined)
+    step.stop.throwIfAborted()
+    hook = run.report('retryAnswered', () => ({ retry: action?.kind === 'retry', timedOut: step.stopOrTimeout.aborted, cause }))
   }
-  return { kind: 'retry' }
+  return hook?.do === 'retry' ? { kind: 'retry' } : undefined
 }
 
 /**
@@ -60,7 +61,10 @@ async function* streamReply(run, step, request) {
   try {
     chunks = await obtainReply(run, step, request)
   } catch (error) {
-    reportFailure(run, step, error)
+    // A Stop ends the turn, and is no failure of the warmup.
+    step.stop.throwIfAborted()
+    if (step.stopOrTimeout.aborted) run.report('timedOut')
+    else run.report('failed', () => ({ cause: String(error) }))
   }
   yield* chunks ?? [STOP]
 }
@@ -143,18 +147,6 @@ function forHost(chunks, verdict) {
   if (!replay || selection.blocks.length === 0) return [...kept, STOP]
   const perBlock = replay.blocks && { blocks: selection.blocks.map(position => replay.blocks[position]) }
   return [...kept, { ...STOP, replayState: { ...replay, ...perBlock } }]
-}
-
-/**
- * Throws after a Stop, which ends the turn and is no failure of the warmup.
- * @param {Run} run
- * @param {WarmupStep} step
- * @param {unknown} cause
- */
-function reportFailure(run, step, cause) {
-  step.stop.throwIfAborted()
-  if (step.stopOrTimeout.aborted) run.report('timedOut', () => ({}))
-  else run.report('failed', () => ({ cause: String(cause) }))
 }
 
 /**

@@ -1,12 +1,13 @@
 // Wires the warmup into the host's events. The rules are in the wasm; warmup-bootstrap-run.mjs talks to it.
 import { loadCore, warn } from './pristine-loader.mjs'
+import { findMessages } from './warmup-bootstrap-effects.mjs'
 import { approvedAnswer, entries, entriesIfFew, isBlank } from './warmup-bootstrap-facts.mjs'
 import { chosenRoute, shapeWarmup, watchAssemblies } from './warmup-bootstrap-host.mjs'
 import { onRequest, onRequestError } from './warmup-bootstrap-request.mjs'
 import { Run } from './warmup-bootstrap-run.mjs'
 
 /** @import { Core, Host } from './pristine-loader.mjs' */
-/** @import { Answer, Hook, Request } from './warmup-bootstrap.types.js' */
+/** @import { Answer, Request } from './warmup-bootstrap.types.js' */
 /** @import { Mount } from './warmup-bootstrap-run.mjs' */
 
 export const name = 'warmup-bootstrap'
@@ -72,47 +73,40 @@ function listenForStep(run) {
  */
 async function onStep(run, step, next) {
   run.claimed = [...step.messages]
+  const followsWarmup = run.warmupStep !== undefined
   run.endWarmupStep()
-  const hook = run.report('step', () => ({ log: entries(run.agent.session) }))
+  const hook = followsWarmup ? run.report('stepAfterWarmup', () => ({ log: entries(run.agent.session) })) : run.report('step')
   if (hook?.do === 'enterHeld') return { ...run.held, startsRequestSeries: true }
   if (hook?.do === 'endTurn') return { kind: 'enter', messages: [] }
+  // The other listeners, and the host's own answer, read this same list.
+  if (hook?.do === 'askPluginsAgain') step.messages.splice(0, Infinity, ...findMessages(run, hook.messages))
 
   const answer = await next()
   if (answer.kind !== 'enter' || answer.messages.length === 0 || step.signal.aborted) return answer
-  if (hook?.do === 'declareTools') return { ...answer, startsRequestSeries: true }
+  if (hook?.do === 'declareTools' || hook?.do === 'askPluginsAgain') return { ...answer, startsRequestSeries: true }
   if (hook?.do !== 'askPlugins') return answer
 
   const route = await chosenRoute(run, step, hook.exactRoute)
-  const decision = run.report('approved', () => ({ ...approvedAnswer(run.claimed, answer.messages), route }))
-  if (decision?.do !== 'warmUp') return answer
+  const warmUp = run.report('approved', () => ({ ...approvedAnswer(run.claimed, answer.messages), route }))
+  if (warmUp?.do !== 'warmUp') return answer
+  run.held = answer
   try {
-    hold(run, answer, decision)
+    run.agent.inbox.splice('next-step', 0, 0, [warmUp.marker, ...findMessages(run, warmUp.copies)])
   } catch (error) {
-    run.abandon(error, [decision.marker.id, ...decision.queue])
+    run.warn(error)
+    run.report('queueRefused', () => ({ cause: String(error) }))
     return answer
   }
-  run.beginWarmupStep(decision.message.id, step.signal, decision.timeoutMs)
+  if (run.assembly) shapeWarmup(run.assembly, warmUp.system)
+  run.beginWarmupStep(warmUp.message.id, step.signal, warmUp.timeoutMs)
   run.listen('agent/request-error', (failed, next) => onRequestError(run, failed, next))
-  listenForRequests(run.mount)
-  return { kind: 'enter', messages: [decision.message] }
+  run.listen('agent/request', (_request, next) => Promise.resolve(next()).finally(() => listenForRequests(run.mount)))
+  return { kind: 'enter', messages: [warmUp.message] }
 }
 
 /**
- * @param {Run} run
- * @param {Host} answer
- * @param {Extract<Hook, { do: 'warmUp' }>} warmUp
- */
-function hold(run, answer, { marker, queue, system }) {
-  const queued = answer.messages.filter((/** @type {Host} */ message) => queue.includes(message.id))
-  run.agent.inbox.splice('next-step', 0, 0, [marker, ...queued])
-  run.held = answer
-  if (!run.assembly) return
-  run.heldAssembly = { ...run.assembly }
-  shapeWarmup(run.assembly, system)
-}
-
-/**
- * Every session's requests pass `llm/stream`, so a mount has one listener, which is made the outermost again here.
+ * Every session's requests pass `llm/stream`, so a mount has one listener, which is made the outermost again just
+ * before each warmup request.
  * @param {Mount} mount
  */
 function listenForRequests(mount) {

@@ -8,10 +8,6 @@ export type Approved = { id: string,
  */
 kind: string, 
 /**
- * Whether a browser sent it, and is waiting to see it in the inbox or the history.
- */
-fromBrowser: boolean, 
-/**
  * Whether it is one of the claimed messages, exactly as it was claimed.
  */
 asClaimed: boolean, };
@@ -28,13 +24,13 @@ blockType?: string, text?: string,
 /**
  * The kind of the reason, on the last chunk.
  */
-finish?: string, failure?: Failure, };
+finish?: string, };
 
-export type Effect = { "do": "requeue", ids: Array<string>, } | { "do": "requeueClaimed", except: Array<string>, } | { "do": "dequeue", ids: Array<string>, } | { "do": "commit", ids: Array<string>, after: string, } | { "do": "append", kind: string, data: JsonValue, } | { "do": "appendMessage", kind: string, data: JsonValue, } | { "do": "replace", id: string, kind: string, data: JsonValue, } | { "do": "note", message: Message, text: string, } | { "do": "warn", text: string, } | { "do": "release", forGood: boolean, };
+export type Effect = { "do": "requeue", messages: Array<Version>, } | { "do": "requeueClaimed", except: Array<string>, } | { "do": "dequeue", ids: Array<string>, } | { "do": "commit", messages: Array<Version>, after: string, } | { "do": "append", kind: string, data: JsonValue, } | { "do": "appendMessage", kind: string, data: JsonValue, } | { "do": "replace", id: string, kind: string, data: JsonValue, } | { "do": "note", message: Message, text: string, } | { "do": "warn", text: string, } | { "do": "release", forGood: boolean, };
 
 export type Entry = { "is": "splice", queue: Queue, start: number, removed: number, canceled: boolean, inserted: Array<Sent>, } | { "is": "turnStart", turn: number, } | { "is": "turnEnd", reason: string, errorCode: string | null, } | { "is": "stepStart", step: number, } | { "is": "stepEnd", } | { "is": "message", message: Sent, replaces: boolean, } | { "is": "request", } | { "is": "reply", provider: string, texts: Array<string>, } | { "is": "goalChanged", } | { "is": "forked", };
 
-export type Event = { "is": "opened", log: Array<Entry> | null, } | { "is": "claimed", log: Array<Entry> | null, } | { "is": "step", log: Array<Entry>, } | { "is": "approved", claimed: Array<string>, answer: Array<Approved>, route: Route, } | { "is": "request", request: Outgoing, route: Route, recordings: Array<string>, waits: number, } | { "is": "forwarded", request: Outgoing, } | { "is": "replied", chunks: Array<Chunk>, fromRecording: boolean, } | { "is": "timedOut", } | { "is": "failed", cause: string, } | { "is": "turnEnding", reason: string, log: Array<Entry>, };
+export type Event = { "is": "opened", log: Array<Entry> | null, } | { "is": "claimed", log: Array<Entry> | null, } | { "is": "step", } | { "is": "approved", claimed: Array<string>, answer: Array<Approved>, route: Route, } | { "is": "queueRefused", cause: string, } | { "is": "request", request: Outgoing, route: Route, recordings: Array<string>, waits: number, } | { "is": "forwarded", request: Outgoing, } | { "is": "replied", chunks: Array<Chunk>, fromRecording: boolean, } | { "is": "timedOut", } | { "is": "failed", cause: string, } | { "is": "requestFailed", failure: Failure, } | { "is": "retryAnswered", retry: boolean, timedOut: boolean, cause: string, } | { "is": "stepAfterWarmup", log: Array<Entry>, } | { "is": "turnEnding", reason: string, log: Array<Entry>, };
 
 export type Failure = { message: string, code?: string, status?: number, };
 
@@ -42,17 +38,25 @@ export type Held = { turn: number,
 /**
  * Its messages in order, without a goal round.
  */
-messages: Array<string>, hasGoalRound: boolean, 
+messages: Array<string>, 
 /**
- * What we put in the inbox: the marker, and some of its messages.
+ * Those that are input, and not what a plugin added to it.
+ */
+input: Array<string>, 
+/**
+ * Those that are the user's own words.
+ */
+prompts: Array<string>, hasGoalRound: boolean, 
+/**
+ * What we put in the inbox: the marker and the copies.
  */
 queued: Array<string>, 
 /**
  * Whether an earlier try that sent no request left messages in the history.
  */
-hasHistory: boolean, notedImpurities: boolean, };
+hasHistory: boolean, notedImpurities: boolean, tries: Tries, };
 
-export type Hook = { "do": "askPlugins", exactRoute: boolean, } | { "do": "warmUp", system: string, message: Message, marker: Message, queue: Array<string>, timeoutMs: number, } | { "do": "enterHeld" } | { "do": "declareTools" } | { "do": "endTurn" } | { "do": "send", instead: PureRequest | null, record: string | null, } | { "do": "replay", key: string, } | { "do": "deliver", selection: Selection, reusable: boolean, } | { "do": "reportFailure" };
+export type Hook = { "do": "askPlugins", exactRoute: boolean, } | { "do": "warmUp", system: string, message: Message, marker: Message, copies: Array<Version>, timeoutMs: number, } | { "do": "enterHeld" } | { "do": "askPluginsAgain", messages: Array<Version>, } | { "do": "declareTools" } | { "do": "endTurn" } | { "do": "send", instead: PureRequest | null, record: string | null, } | { "do": "replay", key: string, } | { "do": "deliver", selection: Selection, reusable: boolean, } | { "do": "reportFailure" } | { "do": "askForRetry", withPolicy: boolean, } | { "do": "retry" };
 
 export type Input = { settings: Settings, session: Session, state: State, event: Event, };
 
@@ -76,13 +80,15 @@ from: string,
  */
 blocks: Array<string | null>, };
 
-export type Output = { state: State, plan: Plan, onTrap: TrapPlans | null, };
+export type Output = { state: State, plan: Plan, onTrap: { [key in string]: TrapPlan } | null, };
 
 export type Plan = { effects: Array<Effect>, hook: Hook | null, };
 
 export type PureRequest = { system: string, message: Message, };
 
 export type Queue = "next-step" | "next-turn";
+
+export type Refusal = { model: string, cause: string, };
 
 export type Request = { "configure": unknown } | { "handle": Input };
 
@@ -122,10 +128,26 @@ runId: string, };
 
 export type Settings = { subagents: boolean, message: string, models: Array<string>, reuse: boolean, timeoutMs: number, };
 
-export type State = "resting" | { "deciding": { turn: number, hasHistory: boolean, } } | { "warming": Held } | { "warmed": { held: Held, answered: boolean, } } | { "answering": { held: Held | null, } };
-
-export type TrapPlans = { step: Plan, turnEnding: Plan, 
+export type State = "resting" | { "deciding": { turn: number, hasHistory: boolean, } } | { "warming": Held } | { "warmed": { held: Held, answered: boolean, } } | { "answering": { held: Held | null, 
 /**
- * The plans that apply once `step` has been carried out. With none, the next event ends the run.
+ * Whether the host has yet to send a request with tools.
  */
-afterStep: TrapPlans | null, };
+needsTools: boolean, } };
+
+export type TrapPlan = { plan: Plan, 
+/**
+ * The plans that apply afterwards. With none, the next event ends the run.
+ */
+afterwards: { [key in string]: TrapPlan } | null, };
+
+export type Tries = { failures: number, 
+/**
+ * The provider and model of the latest request that passed us.
+ */
+model: string, 
+/**
+ * The failures that would come again.
+ */
+refusals: Array<Refusal>, };
+
+export type Version = { from: string, id: string, };

@@ -155,3 +155,11 @@ fn only_the_failed_row_is_left_out() {
 fn a_report_that_names_no_row_cannot_be_mended() {
     assert!(mended(&ROWS.concat(), "a service has leaked").is_none());
 }
+
+/// Each of these must work when the others do not load, so each has its own copy.
+#[test]
+fn the_advice_to_reinstall_is_the_same_everywhere() {
+    for module in [include_str!("../register.mjs"), include_str!("../pristine-loader.mjs")] {
+        assert!(module.contains(&format!("'{}, and restart dsh'", crate::plan::REINSTALL)));
+    }
+}

@@ -48,9 +48,16 @@ const actions = {
     await page.screenshot({ path: screenshot })
     return {
       text: await page.locator('body').innerText(),
+      rowKinds: await page.locator('[data-chat-flow-kind]').evaluateAll(rows => rows.map(row => row.dataset.chatFlowKind)),
       draft: await composer().evaluate(element => element.value ?? element.innerText.trim()),
       draftImages: await page.getByRole('button', { name: /^Remove image/ }).count(),
     }
+  },
+  // The text of each row of the Trajectory.
+  async trajectory() {
+    await page.getByText('Trajectory', { exact: true }).click()
+    await actions.look()
+    return page.locator('[data-trajectory-row-key]').allInnerTexts()
   },
   async export(sessionId, file) {
     const exported = await page.request.get(new URL(`/api/session.export?sessionId=${sessionId}&includeDescendants=true`, url).href)

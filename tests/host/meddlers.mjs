@@ -39,7 +39,7 @@ export const meddlers = {
   // Prints what a plugin's hooks see, one line each.
   watch(ctx, agent) {
     const print = (...words) => console.log(`${agent.id} sees ${words.join(' ')}.`)
-    const isUsers = message => message.source.kind === 'user'
+    const isUsers = message => message.source.kind === 'user' && !message.id.startsWith('pristine-copy-')
     let lastReply
     for (const event of ['inserted', 'claimed', 'discarded']) {
       agent.ctx.on(`agent/inbox/${event}`, ({ message }) => void (isUsers(message) && print(event, textOf(message))))
@@ -85,6 +85,68 @@ export const meddlers = {
   // Sends a prompt as the browser does.
   sendFromBrowser(ctx, agent, { message, text }) {
     agent.followup({ ...message(text), source: { kind: 'user', rpcId: crypto.randomUUID() } })
+  },
+
+  // Edits the queued message that says `from` as the host's own clients do, or removes it if there is no `text`.
+  changeQueued(ctx, { inbox }, { from, text }) {
+    const queued = inbox.nextStep.find(message => textOf(message) === from)
+    if (text) inbox.replace(queued.id, { ...queued, content: [{ type: 'text', text }] })
+    else inbox.remove(queued.id)
+  },
+
+  // Never answers the step that claims a message with this text.
+  stallAt(ctx, agent, { text }) {
+    agent.ctx.on('agent/pre-step', ({ messages }, next) => {
+      if (!messages.some(message => textOf(message) === text)) return next()
+      console.log(`${agent.id} has stalled`)
+      return new Promise(() => {})
+    })
+  },
+
+  addTool(ctx, agent) {
+    const output = { schema: { type: 'string' }, render: (_input, text) => [{ type: 'text', text }] }
+    agent.ctx.get('tools').register({ name: 'late', description: 'A tool.', parameters: { type: 'object', properties: {} }, output, execute: async () => '' })
+  },
+
+  // Chooses a model as the browser does, which takes effect when a step is assembled.
+  async pickModel(ctx, agent, { model }) {
+    const { installModelSelection } = await ctx.fiber.entry.parent.tree.import('@deepseek-ai/dsh-agent')
+    installModelSelection(agent.ctx, { current: { provider: agent.options.provider, model } })
+  },
+
+  // After a failed request, retries on another model.
+  fallBack(ctx, agent, { model }) {
+    let hasMoved = false
+    agent.ctx.on('agent/request-error', (_failed, next) => hasMoved ? next() : (hasMoved = true, { kind: 'retry' }))
+    agent.ctx.on('agent/request', async (_request, next) => ({ ...await next(), ...hasMoved && { model } }))
+  },
+
+  // Refuses each request from outside the warmup's own listener, which no documented call can do.
+  refuseFromOutside(ctx, agent, { status }) {
+    const failure = { message: 'refused outside', code: status === 401 ? 'AUTH' : 'SERVER', status }
+    let stopRefusing
+    const becomeOutermost = () => {
+      stopRefusing?.()
+      stopRefusing = ctx.on('llm/stream', (request, next) => request.sessionId === agent.id && !request.purpose ? refuse() : next(), outermost)
+    }
+    const llm = ctx.get('llm')
+    const { prepareCall } = Object.getPrototypeOf(llm)
+    replaceMethod(agent, llm, 'prepareCall', function (...input) {
+      becomeOutermost()
+      return prepareCall.apply(this, input)
+    })
+    async function* refuse() {
+      console.log(`${agent.id} was refused`)
+      yield { type: 'finish', reason: { kind: 'error', failure } }
+    }
+  },
+
+  // Logs its choice of model as a header: when input arrives, and again as each request is prepared.
+  logChoice(ctx, agent) {
+    const { provider, model } = agent.options
+    const log = () => agent.session.append('request/header', { header: { config: { provider, model } }, reason: 'change' })
+    const once = agent.ctx.on('agent/inbox/inserted', () => (once(), void log()))
+    agent.ctx.on('agent/request', (_request, next) => (log(), next()))
   },
 
   injectFromOutside(ctx, agent, { message }) {
@@ -200,7 +262,7 @@ export const meddlers = {
     const { stringify } = JSON
     let trapping = false
     replaceMethod(agent, JSON, 'stringify', (value, ...rest) => {
-      if (value?.handle) trapping ||= value.handle.event.is === at && (at !== 'step' || value.handle.state.warmed)
+      if (value?.handle) trapping ||= value.handle.event.is === at
       if (value?.handle && trapping) throw new WebAssembly.RuntimeError('unreachable')
       return stringify(value, ...rest)
     })

@@ -84,7 +84,7 @@ export function apply(ctx) {
     presentBash: ({ agent, text }) => ctx.get('tools').get('bash', agent).presentResult({ command: 'x', description: 'x' }, { content: [{ type: 'text', text }], isError: false }),
     flush: async ({ agent }) => void await ctx.sessions.flush(agent.session),
     events: ({ agent }) => events(agent),
-    meddle: ({ agent, how, ...rest }) => void meddlers[how](ctx, agent, { ...rest, message }),
+    meddle: async ({ agent, how, ...rest }) => void await meddlers[how](ctx, agent, { ...rest, message }),
     // Runs a stored log through this host's migrations and its strictest checks, and returns the user messages.
     async migrate({ lines: [header, ...rows] }) {
       const { createSessionFormatCatalogWithChildren } = await load('@deepseek-ai/dsh-session-format-catalog')

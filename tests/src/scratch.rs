@@ -50,7 +50,7 @@ impl Scratch {
     /// The home as release 0.1.1 installed it.
     pub fn installed_by_0_1_1() -> Self {
         let scratch = Self::default();
-        scratch.unpack_0_1_1(scratch.preset());
+        scratch.unpack("0.1.1", scratch.preset());
         let url = json!(file_url(scratch.preset().join("register.mjs")));
         let condition = json!(format!("!process.getBuiltinModule('node:fs').existsSync(new URL({url}))"));
         let lines = [
@@ -64,9 +64,10 @@ impl Scratch {
         scratch
     }
 
-    /// Puts what `pristine build` of release 0.1.1 wrote into a folder.
-    pub fn unpack_0_1_1(&self, folder: impl AsRef<Path>) {
-        let (archive, folder) = (repository().join("tests/fixtures/preset-0.1.1.tar.gz"), self.path(folder));
+    /// Puts what `pristine build` of a release wrote into a folder. Of 0.2.0, only the warmup is kept.
+    pub fn unpack(&self, release: &str, folder: impl AsRef<Path>) {
+        let (archive, folder) =
+            (repository().join(format!("tests/fixtures/preset-{release}.tar.gz")), self.path(folder));
         fs::create_dir_all(&folder).unwrap();
         run(self.command("tar").args(["--strip-components=1", "-xzf"]).arg(archive).arg("-C").arg(folder)).expect(0);
     }

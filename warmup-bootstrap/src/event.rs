@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::log::{Entry, Id};
+use crate::failure::Failure;
+use crate::log::Entry;
+use crate::message::Id;
 use crate::purity::Outgoing;
 use crate::reply::Chunk;
 
@@ -14,10 +16,12 @@ pub(crate) enum Event {
     Opened { log: Option<Vec<Entry>> },
     /// A turn took its first input from the inbox. `log` is as above.
     Claimed { log: Option<Vec<Entry>> },
-    /// The host proposes a step.
-    Step { log: Vec<Entry> },
+    /// The host proposes a step, and the one before it was not the warmup.
+    Step {},
     /// The other plugins have let the user's input through.
     Approved { claimed: Vec<Id>, answer: Vec<Approved>, route: Route },
+    /// The host refused to queue the marker and the copies, so the step enters with the user's input.
+    QueueRefused { cause: String },
     /// The host is about to send the warmup request. `recordings` are the keys of the recordings that are finished or
     /// being made, and this request has already waited for `waits` of them and got nothing.
     Request { request: Outgoing, route: Route, recordings: Vec<String>, waits: u8 },
@@ -27,8 +31,14 @@ pub(crate) enum Event {
     Replied { chunks: Vec<Chunk>, from_recording: bool },
     /// `timeoutMs` has passed.
     TimedOut {},
-    /// The warmup cannot go on: the host will not retry it, or something threw.
+    /// Something threw while the request was on its way.
     Failed { cause: String },
+    /// The host has a failed warmup request, and asks what to do. The failure need not have passed us.
+    RequestFailed { failure: Failure },
+    /// The other plugins have said whether to retry after the failure with this `cause`, unless the time ran out.
+    RetryAnswered { retry: bool, timed_out: bool, cause: String },
+    /// The host proposes the step after the warmup.
+    StepAfterWarmup { log: Vec<Entry> },
     /// The turn is about to end, with a reason of this kind.
     TurnEnding { reason: String, log: Vec<Entry> },
 }
@@ -41,8 +51,6 @@ pub(crate) struct Approved {
     pub(crate) id: Id,
     /// The kind of its source.
     pub(crate) kind: String,
-    /// Whether a browser sent it, and is waiting to see it in the inbox or the history.
-    pub(crate) from_browser: bool,
     /// Whether it is one of the claimed messages, exactly as it was claimed.
     pub(crate) as_claimed: bool,
 }

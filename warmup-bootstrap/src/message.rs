@@ -3,10 +3,11 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::log::Id;
+/// The id of a message.
+pub(crate) type Id = String;
 
 /// The plugin name on every message that we log. Stored sessions hold it, so it cannot change.
-const SOURCE: &str = "pristine-warmup";
+pub(crate) const SOURCE: &str = "pristine-warmup";
 
 /// The label of the warmup message, where a UI shows one.
 pub(crate) const WARMUP_LABEL: &str = "Pristine warmup (预热): one request without tools";
@@ -14,8 +15,11 @@ pub(crate) const WARMUP_LABEL: &str = "Pristine warmup (预热): one request wit
 /// The label of the marker. Stored sessions hold it, so it cannot change.
 pub(crate) const HOLDING: &str = "Pristine is holding the input";
 
-/// The same, when a plugin changed the input and the changed messages are queued behind the marker.
+/// The same, when a plugin changed the input and the changed messages are copied behind the marker.
 pub(crate) const HOLDING_REWRITTEN: &str = "Pristine is holding the rewritten input";
+
+/// What the id of a copy begins with. The rest is the original's id. Stored sessions hold it, so it cannot change.
+const COPY: &str = "pristine-copy-";
 
 /// What the model reads in place of a warmup that it never answered.
 pub(crate) const TOOLS_ARE_OPEN: &str = "All tools are open.";
@@ -26,6 +30,16 @@ const NO_ANSWER: &str = "[Pristine] This turn ended without an answer. Its first
 /// Whether a logged message with this source `kind` and `plugin` is ours, in any log format.
 pub fn is_ours(kind: &str, plugin: Option<&str>) -> bool {
     plugin.or(kind.strip_prefix("plugin:")) == Some(SOURCE)
+}
+
+/// The id of the copy that waits in the inbox for this message.
+pub(crate) fn copy_of(original: &str) -> Id {
+    format!("{COPY}{original}")
+}
+
+/// The id of the message that this is a copy of, if it is one.
+pub(crate) fn original_of(copy: &str) -> Option<&str> {
+    copy.strip_prefix(COPY)
 }
 
 /// A message of ours in the user's role.

@@ -2,8 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::failure::Failure;
-
 /// What matters of one chunk of the stream.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
@@ -17,7 +15,6 @@ pub(crate) struct Chunk {
     pub(crate) text: Option<String>,
     /// The kind of the reason, on the last chunk.
     pub(crate) finish: Option<String>,
-    pub(crate) failure: Option<Failure>,
 }
 
 /// The part of a reply that the host gets. It always ends as an ordinary stop: any other ending, such as the token
@@ -42,7 +39,7 @@ pub(crate) enum Verdict {
     NoText {
         selection: Selection,
     },
-    Failed(Failure),
+    Failed,
 }
 
 struct Block<'a> {
@@ -62,7 +59,7 @@ pub(crate) fn judge(chunks: &[Chunk], from_recording: bool) -> Verdict {
     let last = chunks.iter().rfind(|chunk| chunk.kind == "finish");
     let finish = last.and_then(|chunk| chunk.finish.as_deref()).unwrap_or("stop");
     if !matches!(finish, "stop" | "tool-calls" | "max-tokens") {
-        return Verdict::Failed(last.and_then(|chunk| chunk.failure.clone()).unwrap_or_default());
+        return Verdict::Failed;
     }
 
     let blocks = blocks(chunks);
@@ -146,7 +143,7 @@ mod tests {
             assert_eq!((selection.chunks, whole), (vec![0], expected));
         }
         for finish in ["error", "aborted", "never-seen"] {
-            assert!(matches!(judge(&reply(&[("text", "Ok.")], finish), false), Verdict::Failed(_)));
+            assert!(matches!(judge(&reply(&[("text", "Ok.")], finish), false), Verdict::Failed));
         }
     }
 }

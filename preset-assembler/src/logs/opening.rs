@@ -49,6 +49,7 @@ impl Opening {
     pub(super) fn read(&mut self, log: &mut Log) -> Result<()> {
         let mut collector = Collector {
             opening: self,
+            format: log.header.version,
             prompt: Prompt::default(),
             tools: Vec::new(),
             messages: Messages::default(),
@@ -94,6 +95,7 @@ impl FirstStep {
 /// Follows what the next request will hold.
 struct Collector<'a> {
     opening: &'a mut Opening,
+    format: u64,
     prompt: Prompt,
     tools: Vec<String>,
     /// Those logged since the first step ended, or since the start until then.
@@ -119,6 +121,7 @@ impl Collector<'_> {
             Data::User(message) => self.add_user_message(&message),
             // After the first step, these only announce the tools.
             Data::Developer(developer) if !self.first_step_has_ended() => self.messages.push(&developer.message),
+            Data::Request(request) if self.is_only_a_choice_of_model(&request.header) => {}
             Data::Request(request) => self.add_header(request.header, is_inherited),
             Data::Reply(reply) if !reply.message.is_ours() => self.add_reply(&reply),
             _ => {}
@@ -164,6 +167,13 @@ impl Collector<'_> {
         }
         self.step_has_message = true;
         self.messages.push(message);
+    }
+
+    /// A router can log a header to record its choice, and no request goes with it. The host's own header holds the
+    /// system prompt before format 3, and from then on follows the step's messages.
+    fn is_only_a_choice_of_model(&self, header: &RequestHeader) -> bool {
+        let is_bare = header.system.is_none() && header.tools.is_empty();
+        is_bare && (self.format < 3 || !self.step_has_message)
     }
 
     fn add_header(&mut self, header: RequestHeader, is_inherited: bool) {

@@ -35,6 +35,17 @@ fn nothing_after_the_second_request_is_read() {
 }
 
 #[test]
+fn a_routers_header_is_no_request_wherever_it_stands() {
+    let choice = r#"{"type":"request/header","data":{"header":{"config":{"model":"chosen"}}}}"#;
+    for position in 1..LOG.lines().count() {
+        let mut lines: Vec<&str> = LOG.lines().collect();
+        lines.insert(position, choice);
+        let session = judged(lines.join("\n").as_bytes());
+        assert_eq!((session.verdict, session.tools_after), (Verdict::Pure, Some(1)), "before line {position}");
+    }
+}
+
+#[test]
 fn a_message_that_joins_a_retry_is_impure() {
     let late = r#"{"type":"user/message","data":{"id":"n","content":[{"type":"image"}],"source":{"kind":"late"}}}"#;
     let session = judged(LOG.replace(r#"{"type":"assistant"#, &format!("{late}\n{{\"type\":\"assistant")).as_bytes());

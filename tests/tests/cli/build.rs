@@ -51,7 +51,7 @@ fn a_build_overwrites_neither_edited_settings_nor_other_files() {
 #[test]
 fn a_build_over_0_1_1_replaces_what_is_unchanged_and_keeps_what_is_not() {
     let (scratch, fresh) = (Scratch::default(), Scratch::default());
-    scratch.unpack_0_1_1("home");
+    scratch.unpack("0.1.1", "home");
     scratch.write("home/package.json", "mine");
     assert_has!(scratch.pristine(&["build", "--out", "../home"]).expect(0).stdout, "Kept your changed package.json");
     assert_eq!(scratch.read("home/.pristine-backup-1/package.json"), "mine");

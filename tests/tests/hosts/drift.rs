@@ -181,10 +181,17 @@ fn a_broken_row_of_the_users_is_left_out() {
 }
 
 #[test]
-fn a_host_that_reads_folders_parses_for_a_broken_loader() {
-    let (mut world, id) = with_old_session(Dsh::V015);
-    reopen_with(&mut world, &id, &[("pristine-loader.wasm", None)]);
-    assert_one_warning(&world, &["pristine-loader.wasm cannot be loaded", "install --upgrade"]);
+fn a_host_that_reads_folders_names_a_broken_loader_and_the_cure() {
+    let scratch = Scratch::installed();
+    fs::remove_file(scratch.preset().join("pristine-loader.wasm")).unwrap();
+    let mut world = World::boot(Dsh::V015, scratch);
+    let refusal = world.try_call("create", json!({"preset": "pristine", "cwd": world.scratch.project})).unwrap_err();
+    assert!(
+        refusal.contains("pristine-loader.wasm cannot be loaded") && refusal.contains("install --upgrade"),
+        "{refusal}"
+    );
+    world.scratch.pristine(&["install", "--upgrade"]).expect(0);
+    world.restart("TERM");
     world.assert_works();
 }
 

@@ -107,15 +107,25 @@ on_hosts!(
 
     fn a_core_that_starts_trapping_at_any_event(dsh: Dsh) {
         let world = World::shared(dsh);
-        for at in ["claimed", "approved", "request", "replied", "step", "turnEnding"] {
+        for at in ["claimed", "approved", "request", "replied", "stepAfterWarmup", "turnEnding"] {
             let session = world.session("pristine");
             session.call("meddle", json!({"how": "trap", "at": at}));
             assert_proceeds(&session);
-            let was_answered = matches!(at, "step" | "turnEnding");
+            let was_answered = matches!(at, "stepAfterWarmup" | "turnEnding");
             assert_eq!(session.requests().last().unwrap().wire().contains(WARMUP), was_answered, "{at}");
         }
         assert_has!(world.warnings().concat(), "RuntimeError: unreachable");
         world.assert_works();
+    }
+
+    fn a_core_that_traps_on_a_failed_request(dsh: Dsh) {
+        let world = World::shared(dsh);
+        world.model.script(|request| request.is_warmup().then(|| Reply::status(400)));
+        for at in ["requestFailed", "retryAnswered"] {
+            let session = world.session("pristine");
+            session.call("meddle", json!({"how": "trap", "at": at}));
+            assert_proceeds(&session);
+        }
     }
 
     fn a_core_that_traps_on_a_stop(dsh: Dsh) {

@@ -108,16 +108,20 @@ on_hosts!(
         assert!(!real.wire().contains("OBJECTIVE"));
     }
 
-    fn a_browsers_prompt_stays_in_view_and_runs_once(dsh: Dsh) {
+    fn what_changes_during_the_warmup_reaches_request_two(dsh: Dsh) {
         let world = World::shared(dsh);
         let gate = world.model.hold_warmups();
         let session = world.session("pristine");
-        session.call("meddle", json!({"how": "sendFromBrowser", "text": "PROMPT"}));
+        session.send("followup", "PROMPT");
         gate.reached(1);
-        assert_has!(session.run("queued").to_string(), "PROMPT");
+        session.call("command", json!({"line": "/plan"}));
+        session.meddle("addTool");
+        session.call("meddle", json!({"how": "pickModel", "model": "another-model"}));
         gate.open();
         let [_, real] = &session.idle()[..] else { panic!("not two requests") };
-        real.assert_asks(&["PROMPT", "AGENTS-RULE"]);
-        assert!(!real.wire().contains("All tools are open."));
+        real.assert_asks(&["PROMPT"]);
+        assert_has!(real.system(), "You are in plan mode");
+        assert!(real.tool("late").is_some());
+        assert_eq!(real.body["model"], "another-model");
     }
 );

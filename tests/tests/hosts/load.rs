@@ -71,7 +71,8 @@ on_hosts!(
         let mut world = World::boot(dsh, Scratch::installed());
         for round in 0..size(2, 30) {
             let faults = Mutex::new(random.fork());
-            // Under any preset, a kill loses steering that a step has just claimed. So these get no step after the prompt's.
+            // A kill loses steering that a step has just claimed, as stopping.rs shows for Standard. So these get no step
+            // after the prompt's.
             let unanswered = Arc::new(Mutex::new(Vec::<String>::new()));
             let stalled = unanswered.clone();
             world.model.script(move |request| {
@@ -95,6 +96,7 @@ on_hosts!(
                 thread::sleep(Duration::from_millis(random.u64(..40)));
                 match random.u8(..4) {
                     // Newer hosts queue a prompt again if it is stopped this early, and quitting empties their queue.
+                    // stopping.rs shows that Standard loses it too.
                     0 if dsh == Dsh::Imitation && session.events("step/start").is_empty() => {}
                     0 => drop(session.run("stop")),
                     1 => {

@@ -15,6 +15,7 @@ mod neighbours;
 mod packages;
 mod purity;
 mod repair;
+mod retries;
 mod reuse;
 mod shell;
 mod stopping;
@@ -22,6 +23,7 @@ mod stored;
 mod timeout;
 mod ui;
 mod verify;
+mod waiting;
 mod ways_in;
 mod windows;
 

@@ -94,6 +94,38 @@ on_hosts!(
         }
     }
 
+    fn a_kill_loses_steering_that_a_step_has_just_claimed_under_standard_too(dsh: Dsh) {
+        let mut world = World::boot(dsh, Scratch::installed());
+        let ids = ["standard", "pristine"].map(|preset| {
+            let gate = Gate::default();
+            let held = Reply { before: Some(gate.clone()), ..Reply::text("ok") };
+            world.model.script(move |_| Some(held.clone()));
+            let session = world.session(preset);
+            session.call("meddle", json!({"how": "stallAt", "text": "STEERED"}));
+            session.send("followup", "PROMPT");
+            gate.reached(1);
+            session.send("steer", "STEERED");
+            gate.open();
+            wait_for("the step to stall", || world.output().find(&format!("{} has stalled", session.id)));
+            session.run("flush");
+            (preset, session.id)
+        });
+        world.restart("KILL");
+        for (preset, id) in ids {
+            let wire = world.resume(&id, preset).ask("NEXT").pop().unwrap().wire();
+            assert_eq!([wire.contains("PROMPT"), wire.contains("STEERED")], [true, false], "{preset}");
+        }
+    }
+
+    fn standard_loses_a_prompt_that_is_stopped_before_its_step_if_the_session_closes(dsh: Dsh) {
+        let world = World::shared(dsh);
+        let session = world.session("standard");
+        session.call("sendAndStop", json!({"text": "PROMPT"}));
+        session.idle();
+        session.run("close");
+        assert!(!world.resume(&session.id, "standard").ask("NEXT").pop().unwrap().wire().contains("PROMPT"));
+    }
+
     fn a_fork_of_a_stopped_session_has_the_prompt(dsh: Dsh) {
         let world = World::shared(dsh);
         let gate = world.model.hold_warmups();

@@ -1,38 +1,51 @@
-//! Sessions that release 0.1.1 stored, in which the warmup is a turn of its own. They are made by running that
-//! release's plugin, taken from this repository's history.
-
-use std::process::Command;
+//! Sessions that earlier releases stored. They are made by running those releases' plugins, from `tests/fixtures`.
 
 use super::stopping::{assert_is_history, start};
 use super::*;
 
-const RELEASE: &str = "90dab7a";
 const SHIM: &str = "./warmup-bootstrap.mjs";
 
-/// Writes that release's plugin to the scratch folder, and returns its URL.
-fn released_plugin(scratch: &Scratch) -> String {
-    let files = [
-        "plugin-abi/pristine-loader.mjs",
-        "warmup-bootstrap/warmup-bootstrap.wasm",
-        "warmup-bootstrap/warmup-bootstrap.mjs",
-    ];
-    for file in files {
-        let shown = Command::new("git")
-            .current_dir(repository())
-            .args(["show", &format!("{RELEASE}:{file}")])
-            .output()
-            .unwrap();
-        assert!(shown.status.success(), "this test needs a clone with commit {RELEASE}");
-        scratch.write(format!("released/{}", file.split_once('/').unwrap().1), shown.stdout);
-    }
-    file_url(scratch.path("released/warmup-bootstrap.mjs"))
+/// Makes the installed preset run a release's warmup, and returns that plugin's URL.
+fn use_warmup_of(release: &str, scratch: &Scratch) -> String {
+    scratch.unpack(release, "released");
+    let url = file_url(scratch.path("released/warmup-bootstrap.mjs"));
+    scratch.set(SHIM, &url);
+    url
 }
 
 on_hosts!(
-    fn they_open_whole_and_are_judged(dsh: Dsh) {
+    fn those_that_0_2_0_left_in_a_warmup_keep_their_prompt(dsh: Dsh) {
         let scratch = Scratch::installed();
-        let released = released_plugin(&scratch);
-        scratch.set(SHIM, &released);
+        let released = use_warmup_of("0.2.0", &scratch);
+        let mut world = World::new(dsh, scratch);
+        for signal in ["TERM", "KILL"] {
+            world.start();
+            let gate = world.model.hold_warmups();
+            let [typed, redacted] = [(); 2].map(|()| world.session("pristine"));
+            // That release queued these two kinds of prompt themselves, and no other.
+            typed.send("inject", "CONTEXT");
+            typed.call("meddle", json!({"how": "sendFromBrowser", "text": "PROMPT"}));
+            redacted.meddle("filter");
+            redacted.send("followup", "My SECRET");
+            let [plain, typed, redacted] = [start(&world), typed.id, redacted.id];
+            gate.reached(3);
+            world.end(signal);
+
+            world.scratch.set(&released, SHIM);
+            world.start();
+            assert_is_history(&world.resume(&plain, "pristine"));
+            assert_is_history(&world.resume(&typed, "pristine"));
+            let real = world.resume(&redacted, "pristine").ask("NEXT").remove(1);
+            real.assert_asks(&["My REDACTED", "NEXT"]);
+            assert!(!real.wire().contains("SECRET"), "{signal}");
+            world.end("KILL");
+            world.scratch.set(SHIM, &released);
+        }
+    }
+
+    fn those_of_0_1_1_in_which_the_warmup_is_a_turn_open_whole_and_are_judged(dsh: Dsh) {
+        let scratch = Scratch::installed();
+        let released = use_warmup_of("0.1.1", &scratch);
         // That release does not run on the newest hosts, whose users made their sessions on an earlier one.
         let mut world = World::boot(if dsh == Dsh::Imitation { Dsh::V021 } else { dsh }, scratch);
 

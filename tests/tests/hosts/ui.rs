@@ -54,6 +54,8 @@ fn the_prompt_shows_throughout_and_the_answer_follows_the_warmup(dsh: Dsh) {
         ["Understood.", PROMPT, ANSWER].map(|text| shown.find(text).unwrap_or_else(|| panic!("no {text} in {shown}")));
     assert!(places.is_sorted() && shown.matches(PROMPT).count() == 1, "{shown}");
     assert_eq!(shown.contains(LABEL), dsh == Dsh::V010);
+    let kinds = browser.act("look", &[])["rowKinds"].to_string();
+    assert_eq!([r#""user""#, "steering"].map(|kind| kinds.matches(kind).count()), [1, 0], "{kinds}");
 
     let [warmup, real] = &world.model.requests()[..] else { panic!("not two requests") };
     warmup.assert_pure();
@@ -63,6 +65,21 @@ fn the_prompt_shows_throughout_and_the_answer_follows_the_warmup(dsh: Dsh) {
     assert_has!(world.scratch.pristine(&["verify", "export.zip"]).expect(0).stdout, "1 pure.");
     let zip = File::open(world.scratch.project.join("export.zip")).unwrap();
     run(world.scratch.command(pristine()).args(["verify", "-"]).stdin(zip)).expect(0);
+}
+
+#[test]
+#[ignore = "needs Chromium; .ci/run includes it"]
+fn on_0_2_1_the_trajectory_is_in_the_order_of_sending() {
+    let world = Browser::host(Dsh::V021);
+    script(&world, Reply::text(ANSWER)).open();
+    let mut browser = Browser::open(&world, "trajectory");
+    browser.act("send", &[PROMPT]);
+    browser.act("waitFor", &[ANSWER]);
+    let rows = browser.act("trajectory", &[]).to_string();
+    let sent = ["This round is a test", "Understood.", PROMPT, "workspace instructions", "runtime context", ANSWER];
+    let places = sent.map(|text| rows.find(text).unwrap_or_else(|| panic!("no {text} in {rows}")));
+    assert!(places.is_sorted() && rows.matches(PROMPT).count() == 1, "{rows}");
+    assert!(rows.ends_with(&format!("{ANSWER}\"]")), "{rows}");
 }
 
 fn stop_keeps_the_prompt_and_its_image_once(dsh: Dsh) {

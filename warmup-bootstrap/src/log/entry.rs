@@ -2,8 +2,7 @@
 
 use serde::Deserialize;
 
-/// The id of a message.
-pub(crate) type Id = String;
+use crate::message::{self, Id};
 
 #[derive(Clone, Debug, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -33,7 +32,7 @@ pub(crate) enum Entry {
         message: Sent,
         replaces: bool,
     },
-    /// A request's header. The host logs one only if it differs from the last.
+    /// A request's header. The host logs one only if it differs from the last. A router may log one outside any step.
     Request {},
     /// An assistant message, with the text of each of its text blocks.
     Reply {
@@ -68,12 +67,17 @@ pub(crate) struct Sent {
 
 impl Sent {
     pub(crate) fn is_ours(&self) -> bool {
-        crate::is_ours(&self.kind, self.plugin.as_deref())
+        message::is_ours(&self.kind, self.plugin.as_deref())
     }
 
     pub(crate) fn has_our_label(&self, label: &str) -> bool {
         self.is_ours() && self.summary.as_deref() == Some(label)
     }
+}
+
+/// Whether a message with this source kind is the user's own, or a child's task.
+pub(crate) fn is_prompt(kind: &str) -> bool {
+    kind == "user"
 }
 
 /// Whether a message with this source kind starts a round of a goal. The host refuses to reopen a log in which a

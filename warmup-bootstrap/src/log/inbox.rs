@@ -1,15 +1,19 @@
 //! Follows the user's input through the inbox.
 
-use super::{Id, Queue, Sent};
-use crate::message::{HOLDING, HOLDING_REWRITTEN};
+use super::{Queue, Sent};
+use crate::message::{HOLDING, HOLDING_REWRITTEN, Id, original_of};
 
 /// A message that a turn has claimed, and that is not in the history yet.
 #[derive(Debug)]
 pub(crate) struct Unrun {
-    pub(crate) message: Sent,
+    pub(crate) id: Id,
+    /// The kind of its source.
+    pub(crate) kind: String,
+    /// The id under which the log has the version that is to run.
+    pub(crate) logged_as: Id,
     /// Whether the warmup message was logged in its place.
     pub(crate) behind_warmup: bool,
-    /// Whether we hold it. Under Standard it would be in the history, so nothing in the inbox can withdraw it.
+    /// Whether we hold it. Under Standard it would be in the history, so emptying the inbox does not withdraw it.
     pub(crate) held: bool,
 }
 
@@ -17,6 +21,12 @@ pub(crate) struct Unrun {
 pub(crate) struct Inbox {
     /// In the order of their first claim, which is the order that the user meant.
     pub(crate) unrun: Vec<Unrun>,
+    /// The held messages whose copy a client has removed or edited.
+    pub(crate) withdrawn: Vec<Id>,
+    /// What a client has put in the place of those copies, and has not removed since.
+    pub(crate) edits: Vec<Id>,
+    /// The copies that we have queued. One that a client edits becomes an ordinary message.
+    copies: Vec<Id>,
     /// What was queued in the parent when this session was forked from it.
     inherited: Vec<Id>,
     next_step: Vec<Sent>,
@@ -28,10 +38,10 @@ impl Inbox {
         self.queued().any(|message| message.id == id)
     }
 
-    /// What may be queued and must not run: our markers, and what a fork inherited.
+    /// What may be queued and must not run: our markers and copies, and what a fork inherited.
     pub(crate) fn leftovers(&self) -> Vec<Id> {
-        let markers = self.queued().filter(|message| message.is_ours()).map(|message| message.id.clone());
-        markers.chain(self.inherited.iter().cloned()).collect()
+        let ours = self.queued().filter(|message| self.is_marker_or_copy(message)).map(|message| message.id.clone());
+        ours.chain(self.inherited.iter().cloned()).collect()
     }
 
     pub(super) fn splice(&mut self, queue: Queue, start: usize, removed: usize, canceled: bool, inserted: Vec<Sent>) {
@@ -43,15 +53,21 @@ impl Inbox {
         let end = start.saturating_add(removed).min(waiting.len());
         let left: Vec<Sent> = waiting.splice(start..end, inserted.clone()).collect();
 
+        // A host that quits, or cancels a turn, empties the whole queue. A client removes one message.
+        let took_the_marker = left.iter().any(Sent::is_ours);
         for message in left {
             if !canceled {
                 self.claim(message);
+            } else if self.copies.contains(&message.id) && took_the_marker {
+                // The original is still held.
+            } else if self.copies.contains(&message.id) || self.edits.contains(&message.id) {
+                self.withdraw(&message.id);
+                self.edits.extend(inserted.iter().map(|edit| edit.id.clone()));
             } else if queue == Queue::NextTurn && !self.is_queued(&message.id) {
-                // A user can remove a queued prompt. What leaves the other queue was cleared, as by a host that quits.
-                self.unrun.retain(|unrun| unrun.held || unrun.message.id != message.id);
+                self.unrun.retain(|unrun| unrun.held || unrun.id != message.id);
             }
         }
-        self.hold(inserted);
+        self.hold(&inserted);
     }
 
     /// What an earlier turn held has been dealt with by now.
@@ -67,17 +83,12 @@ impl Inbox {
     }
 
     pub(super) fn message_logged(&mut self, id: &str) {
-        self.unrun.retain(|unrun| unrun.message.id != id);
+        self.unrun.retain(|unrun| unrun.id != id);
     }
 
-    /// A turn that was not cut short has refused whatever it claimed and did not put back.
-    pub(super) fn turn_finished(&mut self) {
-        self.forget_unless_queued();
-    }
-
-    fn forget_unless_queued(&mut self) {
+    pub(super) fn forget_unless_queued(&mut self) {
         let mut unrun = std::mem::take(&mut self.unrun);
-        unrun.retain(|unrun| self.is_queued(&unrun.message.id));
+        unrun.retain(|unrun| self.is_queued(&unrun.id));
         self.unrun = unrun;
     }
 
@@ -89,26 +100,61 @@ impl Inbox {
         self.unrun.retain(|unrun| has_the_inputs_turn && unrun.behind_warmup);
     }
 
-    /// What a step claims while input is held goes back to the inbox, and is the host's to run.
     fn claim(&mut self, message: Sent) {
-        let is_known_or_later = self.unrun.iter().any(|unrun| unrun.held || unrun.message.id == message.id);
-        if !is_known_or_later && !message.is_ours() {
-            self.unrun.push(Unrun { message, behind_warmup: false, held: false });
+        if self.is_marker_or_copy(&message) {
+            return;
+        }
+        // What a step claims while input is held is the host's to run, unless it stands for some of that input.
+        if self.is_holding() && !self.edits.contains(&message.id) {
+            return;
+        }
+        if self.unrun.iter().all(|unrun| unrun.id != message.id) {
+            let Sent { id, kind, .. } = message;
+            self.unrun.push(Unrun { logged_as: id.clone(), id, kind, behind_warmup: false, held: false });
         }
     }
 
-    /// Looks for a marker among newly queued messages.
-    fn hold(&mut self, inserted: Vec<Sent>) {
-        let Some((marker, rest)) = inserted.split_first() else { return };
-        let is_already_held = self.unrun.iter().any(|unrun| unrun.held);
-        if marker.has_our_label(HOLDING_REWRITTEN) && !is_already_held {
-            let rewritten = rest.iter().cloned();
-            self.unrun = rewritten.map(|message| Unrun { message, behind_warmup: false, held: true }).collect();
+    /// A copy has been removed or edited. We remove one ourselves only once its original is logged or queued again.
+    fn withdraw(&mut self, copy: &str) {
+        self.copies.retain(|other| other != copy);
+        self.edits.retain(|other| other != copy);
+        let Some(original) = original_of(copy) else { return };
+        if !self.is_queued(original) {
+            self.unrun.retain(|unrun| unrun.id != original);
+            self.withdrawn.push(original.into());
+        }
+    }
+
+    /// Looks for a marker, and the copies behind it, among newly queued messages.
+    fn hold(&mut self, inserted: &[Sent]) {
+        let Some((marker, behind)) = inserted.split_first() else { return };
+        if marker.has_our_label(HOLDING_REWRITTEN) && !self.is_holding() {
+            let rewritten = behind.iter().map(|Sent { id, kind, .. }| Unrun {
+                id: original_of(id).unwrap_or(id).into(),
+                kind: kind.clone(),
+                logged_as: id.clone(),
+                behind_warmup: false,
+                held: true,
+            });
+            self.unrun = rewritten.collect();
         } else if marker.has_our_label(HOLDING) {
             for unrun in &mut self.unrun {
                 unrun.held = true;
             }
+        } else {
+            return;
         }
+        self.withdrawn.clear();
+        self.edits.clear();
+        self.copies.extend(behind.iter().map(|message| message.id.clone()).filter(|id| original_of(id).is_some()));
+    }
+
+    fn is_holding(&self) -> bool {
+        self.unrun.iter().any(|unrun| unrun.held)
+    }
+
+    fn is_marker_or_copy(&self, message: &Sent) -> bool {
+        message.is_ours() || self.copies.contains(&message.id)
     }
 
     fn queued(&self) -> impl Iterator<Item = &Sent> {

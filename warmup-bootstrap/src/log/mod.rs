@@ -1,13 +1,16 @@
 //! Replays a session's log to learn how far its warmup got and where the user's input is.
 //!
-//! It also reads logs of release 0.1.1, in which the warmup is a turn of its own and the prompt waits in the inbox.
+//! It also reads logs of release 0.1.1, in which the warmup is a turn of its own and the prompt waits in the inbox, and
+//! those of 0.2.0, in which the prompt itself waits behind the marker.
 
 mod entry;
 mod inbox;
 
-pub(crate) use self::entry::{Entry, Id, Queue, Sent, is_goal_round};
+pub(crate) use self::entry::{Entry, Queue, Sent, is_goal_round, is_prompt};
 use self::inbox::Inbox;
+pub(crate) use self::inbox::Unrun;
 use crate::failure::was_never_sent;
+use crate::message::{Id, SOURCE};
 
 /// The latest warmup message.
 #[derive(Debug)]
@@ -41,6 +44,7 @@ pub(crate) struct Log {
     pub(crate) open_turn: Option<u32>,
     /// The number of the open turn's latest step.
     pub(crate) last_step: u32,
+    in_step: bool,
     in_warmup_step: bool,
     has_request_header: bool,
     last_turn_was_cut_short: bool,
@@ -84,10 +88,15 @@ impl Log {
             Entry::TurnEnd { reason, error_code } => self.end_turn(&reason, error_code.as_deref()),
             Entry::StepStart { step } => {
                 self.last_step = step;
+                self.in_step = true;
                 self.in_warmup_step = false;
             }
-            Entry::StepEnd {} => self.in_warmup_step = false,
+            Entry::StepEnd {} => {
+                self.in_step = false;
+                self.in_warmup_step = false;
+            }
             Entry::Message { message, replaces } => self.message(message, replaces),
+            Entry::Request {} if !self.in_step => {}
             Entry::Request {} => {
                 self.has_request_header = true;
                 self.real_request_made |= !self.in_warmup_step;
@@ -107,7 +116,8 @@ impl Log {
         self.open_turn = None;
         self.last_turn_was_cut_short = matches!(reason, "aborted" | "interrupted" | "forked");
         if !self.last_turn_was_cut_short {
-            self.inbox.turn_finished();
+            // It has refused whatever it claimed and did not put back.
+            self.inbox.forget_unless_queued();
         }
     }
 
@@ -137,7 +147,7 @@ impl Log {
         if has_text {
             self.set_outcome(Outcome::Past);
         }
-        if !crate::is_ours("", Some(provider)) {
+        if provider != SOURCE {
             self.has_begun = true;
             self.real_request_made = true;
         }

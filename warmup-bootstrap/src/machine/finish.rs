@@ -3,27 +3,48 @@
 use serde_json::json;
 
 use super::{Held, Machine, State};
-use crate::log::{Id, Log, Outcome, is_goal_round};
-use crate::message::{self, TOOLS_ARE_OPEN};
-use crate::plan::{Effect, Hook};
+use crate::log::{Log, Outcome, Unrun, is_goal_round};
+use crate::message::{self, Id, TOOLS_ARE_OPEN};
+use crate::plan::{Effect, Hook, Version};
+
+/// How a turn ended, for input that it claimed and never logged.
+#[derive(Clone, Copy, PartialEq)]
+enum Ending {
+    /// By a Stop, or by the end of the host.
+    CutShort,
+    ByItself,
+}
+
+impl Held {
+    /// What is left of it once a client has removed or edited a prompt. What the plugins added may belong to that prompt.
+    fn after_withdrawals(mut self, log: &Log) -> Self {
+        let withdrawn = &log.inbox.withdrawn;
+        if !withdrawn.is_empty() {
+            self.input.retain(|id| !withdrawn.contains(id));
+            self.prompts.retain(|id| !withdrawn.contains(id));
+            self.messages.clone_from(&self.input);
+        }
+        self
+    }
+}
 
 impl Machine {
     pub(super) fn enter_held(&mut self, held: Held, log: &Log) -> State {
         self.retract_if_unanswered(log);
+        let held = held.after_withdrawals(log);
+        let edited = &log.inbox.edits[..];
         // Under Standard, input that arrives during the first request waits for the step after it.
-        self.plan.effects.push(Effect::RequeueClaimed { except: held.queued.clone() });
-        if held.has_goal_round && log.goal_changed {
-            self.plan.hook = Some(Hook::EndTurn);
-        } else {
-            self.plan.hook = Some(Hook::EnterHeld);
-        }
-        State::Answering { held: Some(held) }
-    }
+        self.plan.effects.push(Effect::RequeueClaimed { except: [&held.queued[..], edited].concat() });
 
-    pub(super) fn declare_tools_if_new(&mut self, log: &Log) {
-        if !log.real_request_made {
-            self.plan.hook = Some(Hook::DeclareTools);
-        }
+        let hook = if log.inbox.withdrawn.is_empty() {
+            if held.has_goal_round && log.goal_changed { Hook::EndTurn } else { Hook::EnterHeld }
+        } else if held.prompts.is_empty() && edited.is_empty() {
+            Hook::EndTurn
+        } else {
+            Hook::AskPluginsAgain { messages: held.messages.iter().chain(edited).map(Version::unchanged).collect() }
+        };
+        self.plan.hook = Some(hook);
+        State::Answering { held: Some(held), needs_tools: false }
     }
 
     pub(super) fn end_turn(&mut self, held: Option<&Held>, reason: &str, log: &Log) -> State {
@@ -31,9 +52,9 @@ impl Machine {
             self.retract_if_unanswered(log);
             let is_refused = reason == "blocked";
             if let Some(held) = held.filter(|_| !is_refused) {
-                self.plan.effects.push(self.commit_held(held));
+                self.plan.effects.push(self.commit_held(&held.clone().after_withdrawals(log)));
             }
-            self.clear_inbox(log, reason == "aborted");
+            self.clear_inbox(log, if reason == "aborted" { Ending::CutShort } else { Ending::ByItself });
         }
         if let Some(turn) = log.open_turn
             && log.warmup_if(Outcome::LastText).is_some()
@@ -47,15 +68,12 @@ impl Machine {
     pub(super) fn recover(&mut self, log: &Log) -> State {
         if !log.real_request_made {
             self.retract_if_unanswered(log);
-            let behind_warmup = log.inbox.unrun.iter().filter(|unrun| unrun.behind_warmup).map(|unrun| &unrun.message);
-            let ids: Vec<Id> = behind_warmup
-                .filter(|message| !is_goal_round(&message.kind))
-                .map(|message| message.id.clone())
-                .collect();
-            if let Some(warmup) = log.warmup.as_ref().filter(|_| !ids.is_empty()) {
-                self.plan.effects.push(Effect::Commit { ids, after: warmup.id.clone() });
+            let is_history = |unrun: &&Unrun| unrun.behind_warmup && !is_goal_round(&unrun.kind);
+            let messages: Vec<Version> = log.inbox.unrun.iter().filter(is_history).map(version).collect();
+            if let Some(warmup) = log.warmup.as_ref().filter(|_| !messages.is_empty()) {
+                self.plan.effects.push(Effect::Commit { messages, after: warmup.id.clone() });
             }
-            self.clear_inbox(log, true);
+            self.clear_inbox(log, Ending::CutShort);
         }
         self.release(log.is_settled())
     }
@@ -63,26 +81,28 @@ impl Machine {
     /// Takes out of the inbox what must not run later.
     ///
     /// Input that was cut off before the warmup was logged cannot become history, because newer log formats must begin
-    /// with the system prompt. If the turn `was_stopped`, it waits in the inbox and goes with the next message. A
-    /// child gets no next message, and its parent would wait for ever on an inbox that is not empty.
-    fn clear_inbox(&mut self, log: &Log, was_stopped: bool) {
+    /// with the system prompt. It goes with the next message. A child gets no next message, and its parent would wait
+    /// for ever on an inbox that is not empty.
+    fn clear_inbox(&mut self, log: &Log, ending: Ending) {
+        let expects_next_message = ending == Ending::CutShort && !self.session.is_child;
         let mut dequeue = log.inbox.leftovers();
         let mut requeue = Vec::new();
         for unrun in &log.inbox.unrun {
-            let id = unrun.message.id.clone();
-            let waits =
-                was_stopped && !self.session.is_child && !unrun.behind_warmup && !is_goal_round(&unrun.message.kind);
-            match (waits, log.inbox.is_queued(&id)) {
-                (true, false) => requeue.push(id),
-                (false, true) if unrun.behind_warmup || unrun.held => dequeue.push(id),
-                (true, true) | (false, _) => {}
+            let goes_with_next_message = expects_next_message && !unrun.behind_warmup && !is_goal_round(&unrun.kind);
+            let is_queued = log.inbox.is_queued(&unrun.id);
+            if goes_with_next_message && !is_queued {
+                requeue.push(version(unrun));
             }
+            if !goes_with_next_message && is_queued && (unrun.behind_warmup || unrun.held) {
+                dequeue.push(unrun.id.clone());
+            }
+        }
+        // In this order, because a copy that leaves while its original is nowhere counts as removed by the user.
+        if !requeue.is_empty() {
+            self.plan.effects.push(Effect::Requeue { messages: requeue });
         }
         if !dequeue.is_empty() {
             self.plan.effects.push(Effect::Dequeue { ids: dequeue });
-        }
-        if !requeue.is_empty() {
-            self.plan.effects.push(Effect::Requeue { ids: requeue });
         }
     }
 
@@ -100,7 +120,10 @@ impl Machine {
 
     /// Makes the held input history, as it would be under Standard.
     pub(super) fn commit_held(&self, held: &Held) -> Effect {
-        Effect::Commit { ids: held.messages.clone(), after: self.warmup_message().id }
+        Effect::Commit {
+            messages: held.messages.iter().map(Version::unchanged).collect(),
+            after: self.warmup_message().id,
+        }
     }
 
     /// Parents, headless runs and the SDK take a turn's last text for its answer, and that must not be the warmup's.
@@ -115,4 +138,8 @@ impl Machine {
             Effect::Append { kind: "step/end", data: json!({"turn": turn, "step": step}) },
         ]
     }
+}
+
+fn version(unrun: &Unrun) -> Version {
+    Version { from: unrun.logged_as.clone(), id: unrun.id.clone() }
 }

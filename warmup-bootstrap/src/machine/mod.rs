@@ -7,20 +7,22 @@
 //! ```
 //!
 //! This file routes each event. `start.rs` has what happens up to the warmup step, `request.rs` that step's request,
-//! `finish.rs` what follows it, and `trap.rs` the plans for a core that stops working.
+//! `retry.rs` its failures, `finish.rs` what follows it, and `trap.rs` the plans for a core that stops working.
 
 mod finish;
 mod request;
+mod retry;
 mod start;
 mod trap;
 
 use serde::{Deserialize, Serialize};
 
+use self::retry::Tries;
 pub(crate) use self::trap::TrapPlans;
 use crate::event::Event;
-use crate::log::{Id, Log};
-use crate::message::Message;
-use crate::plan::{Effect, Plan};
+use crate::log::Log;
+use crate::message::{Id, Message};
+use crate::plan::{Effect, Hook, Plan};
 use crate::{Note, Settings};
 
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
@@ -43,6 +45,8 @@ pub(crate) enum State {
     /// The user's input is running.
     Answering {
         held: Option<Held>,
+        /// Whether the host has yet to send a request with tools.
+        needs_tools: bool,
     },
 }
 
@@ -54,12 +58,17 @@ pub(crate) struct Held {
     turn: u32,
     /// Its messages in order, without a goal round.
     messages: Vec<Id>,
+    /// Those that are input, and not what a plugin added to it.
+    input: Vec<Id>,
+    /// Those that are the user's own words.
+    prompts: Vec<Id>,
     has_goal_round: bool,
-    /// What we put in the inbox: the marker, and some of its messages.
+    /// What we put in the inbox: the marker and the copies.
     queued: Vec<Id>,
     /// Whether an earlier try that sent no request left messages in the history.
     has_history: bool,
     noted_impurities: bool,
+    tries: Tries,
 }
 
 /// An event and the facts around it.
@@ -101,7 +110,7 @@ pub(crate) fn handle(Input { settings, session, state, event }: Input) -> Output
         State::Deciding { turn, has_history } => machine.while_deciding(turn, has_history, event),
         State::Warming(held) => machine.while_warming(held, event),
         State::Warmed { held, answered } => machine.while_warmed(held, answered, event),
-        State::Answering { held } => machine.while_answering(held, event),
+        State::Answering { held, needs_tools } => machine.while_answering(held, needs_tools, event),
     };
     let on_trap = machine.trap_plans(&state);
     Output { state, plan: machine.plan, on_trap }
@@ -113,44 +122,33 @@ struct Machine {
     plan: Plan,
 }
 
+/// Each state ignores the events that cannot come in it.
 impl Machine {
     fn while_resting(&mut self, event: Event) -> State {
         match event {
             Event::Opened { log: Some(log) } => self.recover(&Log::replay(log)),
             Event::Claimed { log: Some(log) } => self.begin(&Log::replay(log)),
             Event::Opened { log: None } | Event::Claimed { log: None } => self.release(true),
-            Event::Step { .. }
-            | Event::Approved { .. }
-            | Event::Request { .. }
-            | Event::Forwarded { .. }
-            | Event::Replied { .. }
-            | Event::TimedOut {}
-            | Event::Failed { .. }
-            | Event::TurnEnding { .. } => State::Resting,
+            _ => State::Resting,
         }
     }
 
     fn while_deciding(&mut self, turn: u32, has_history: bool, event: Event) -> State {
         let unchanged = State::Deciding { turn, has_history };
         match event {
-            Event::Step { .. } => {
+            Event::Step {} => {
                 self.ask_plugins();
                 unchanged
             }
             Event::Approved { claimed, answer, route } => self.decide(turn, has_history, &claimed, &answer, &route),
             Event::TurnEnding { reason, log } => self.end_turn(None, &reason, &Log::replay(log)),
-            Event::Opened { .. }
-            | Event::Claimed { .. }
-            | Event::Request { .. }
-            | Event::Forwarded { .. }
-            | Event::Replied { .. }
-            | Event::TimedOut {}
-            | Event::Failed { .. } => unchanged,
+            _ => unchanged,
         }
     }
 
     fn while_warming(&mut self, held: Held, event: Event) -> State {
         match event {
+            Event::QueueRefused { cause } => self.abandon(&held, &cause),
             Event::Request { request, route, recordings, waits } => {
                 self.send(held, &request, &route, &recordings, waits)
             }
@@ -159,46 +157,35 @@ impl Machine {
                 State::Warming(held)
             }
             Event::Replied { chunks, from_recording } => self.receive(held, &chunks, from_recording),
-            Event::TimedOut {} => self.give_up(held, &format!("no reply within {} ms", self.settings.timeout_ms)),
+            Event::TimedOut {} => self.time_out(held),
             Event::Failed { cause } => self.give_up(held, &cause),
+            Event::RequestFailed { failure } => self.ask_for_retry(held, &failure),
+            Event::RetryAnswered { retry, timed_out, cause } => self.retry(held, retry, timed_out, &cause),
             // The request did not pass us, so only the log knows how it went.
-            Event::Step { log } => self.enter_held(held, &Log::replay(log)),
+            Event::StepAfterWarmup { log } => self.enter_held(held, &Log::replay(log)),
             Event::TurnEnding { reason, log } => self.end_turn(Some(&held), &reason, &Log::replay(log)),
-            Event::Opened { .. } | Event::Claimed { .. } | Event::Approved { .. } => State::Warming(held),
+            _ => State::Warming(held),
         }
     }
 
+    /// A request gets no hook here, so it is not sent and has an empty reply. One that fails all the same has not passed
+    /// us, and would fail for ever. It gets no hook either, which ends the turn.
     fn while_warmed(&mut self, held: Held, answered: bool, event: Event) -> State {
         match event {
-            Event::Step { log } => self.enter_held(held, &Log::replay(log)),
+            Event::StepAfterWarmup { log } => self.enter_held(held, &Log::replay(log)),
             Event::TurnEnding { reason, log } => self.end_turn(Some(&held), &reason, &Log::replay(log)),
-            // A request that gets no hook is not sent, and gets an empty reply.
-            Event::Request { .. }
-            | Event::Opened { .. }
-            | Event::Claimed { .. }
-            | Event::Approved { .. }
-            | Event::Forwarded { .. }
-            | Event::Replied { .. }
-            | Event::TimedOut {}
-            | Event::Failed { .. } => State::Warmed { held, answered },
+            _ => State::Warmed { held, answered },
         }
     }
 
-    fn while_answering(&mut self, held: Option<Held>, event: Event) -> State {
+    fn while_answering(&mut self, held: Option<Held>, needs_tools: bool, event: Event) -> State {
         match event {
-            Event::Step { log } => {
-                self.declare_tools_if_new(&Log::replay(log));
-                State::Answering { held }
+            Event::Step {} if needs_tools => {
+                self.plan.hook = Some(Hook::DeclareTools);
+                State::Answering { held, needs_tools: false }
             }
             Event::TurnEnding { reason, log } => self.end_turn(held.as_ref(), &reason, &Log::replay(log)),
-            Event::Opened { .. }
-            | Event::Claimed { .. }
-            | Event::Approved { .. }
-            | Event::Request { .. }
-            | Event::Forwarded { .. }
-            | Event::Replied { .. }
-            | Event::TimedOut {}
-            | Event::Failed { .. } => State::Answering { held },
+            _ => State::Answering { held, needs_tools },
         }
     }
 

@@ -23,6 +23,15 @@ impl Machine {
         recordings: &[String],
         waits: u8,
     ) -> State {
+        // After a failure, a plugin may have chosen another model.
+        let model = route.model().unwrap_or_default();
+        if !self.settings.covers(model) {
+            return self.give_up(held, &format!("{model} matches none of `models`"));
+        }
+        if let Some(cause) = held.tries.begin(route) {
+            return self.give_up(held, &cause);
+        }
+
         let impurities = request.impurities(&self.settings.message);
         if !impurities.is_empty() && !held.noted_impurities {
             held.noted_impurities = true;
@@ -72,12 +81,15 @@ impl Machine {
                 self.plan.hook = Some(Hook::Deliver { selection, reusable: false });
                 self.give_up(held, "the reply has no text")
             }
-            Verdict::Failed(failure) if failure.may_pass() => {
+            Verdict::Failed => {
                 self.plan.hook = Some(Hook::ReportFailure);
                 State::Warming(held)
             }
-            Verdict::Failed(failure) => self.give_up(held, &failure.message),
         }
+    }
+
+    pub(super) fn time_out(&mut self, held: Held) -> State {
+        self.give_up(held, &format!("no reply within {} ms", self.settings.timeout_ms))
     }
 
     /// The step then ends with an empty reply, which the host leaves out of later requests, and the turn goes on.

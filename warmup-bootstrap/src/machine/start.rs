@@ -1,10 +1,10 @@
 //! Up to the warmup step: who warms up, and what is held meanwhile.
 
-use super::{Held, Machine, State};
+use super::{Held, Machine, State, Tries};
 use crate::event::{Approved, Route};
-use crate::log::{Id, Log, is_goal_round};
-use crate::message::{HOLDING, HOLDING_REWRITTEN, Message, TOOLS_ARE_OPEN, WARMUP_LABEL};
-use crate::plan::Hook;
+use crate::log::{Log, is_goal_round, is_prompt};
+use crate::message::{HOLDING, HOLDING_REWRITTEN, Id, Message, TOOLS_ARE_OPEN, WARMUP_LABEL, copy_of};
+use crate::plan::{Effect, Hook, Version};
 use crate::{Note, SYSTEM_PROMPT};
 
 impl Machine {
@@ -13,7 +13,7 @@ impl Machine {
             return self.release(true);
         }
         if log.has_begun {
-            return State::Answering { held: None };
+            return State::Answering { held: None, needs_tools: !log.real_request_made };
         }
         if self.session.is_child && !self.settings.subagents {
             self.note(Note::OptedOut, "this is a delegated child, and `subagents` is false");
@@ -41,30 +41,45 @@ impl Machine {
             return self.skip(Note::OtherModel, &format!("{model} matches none of `models`"));
         }
 
-        // A turn goes on only while the inbox holds something, which is the marker's job. A browser shows a prompt
-        // only while it is in the inbox or the history. And after a kill the input is recovered from the log, where
-        // the claimed version must not stand for one that a plugin has changed.
         let is_kept = |id: &Id| answer.iter().any(|message| message.id == *id && message.as_claimed);
         let is_rewritten = !claimed.iter().all(is_kept);
-        let queue = ids(answer, |message| is_rewritten || (message.from_browser && message.as_claimed));
+        // A turn goes on only while the inbox holds something, which is the marker's job.
         let marker = self.message("marker", if is_rewritten { HOLDING_REWRITTEN } else { HOLDING }, TOOLS_ARE_OPEN);
+
+        let is_users = |message: &Approved| is_prompt(&message.kind) && (message.as_claimed || is_rewritten);
+        let is_ordinary = |message: &Approved| !is_goal_round(&message.kind);
+        // A client shows a prompt only while it is in the inbox or the history, but takes one that a later step claims
+        // for steering. So a copy waits there. And after a kill the input is recovered from the log, where the claimed
+        // version must not stand for one that a plugin has changed.
+        let copied = if is_rewritten { ids(answer, is_ordinary) } else { ids(answer, is_users) };
+        let copies: Vec<Version> = copied.into_iter().map(|id| Version { id: copy_of(&id), from: id }).collect();
 
         let held = Held {
             turn,
-            messages: ids(answer, |message| !is_goal_round(&message.kind)),
-            has_goal_round: answer.iter().any(|message| is_goal_round(&message.kind)),
-            queued: [vec![marker.id.clone()], queue.clone()].concat(),
+            messages: ids(answer, is_ordinary),
+            input: ids(answer, |message| is_users(message) || (is_ordinary(message) && claimed.contains(&message.id))),
+            prompts: ids(answer, is_users),
+            has_goal_round: !answer.iter().all(is_ordinary),
+            queued: [&marker.id].into_iter().chain(copies.iter().map(|copy| &copy.id)).cloned().collect(),
             has_history,
             noted_impurities: false,
+            tries: Tries::default(),
         };
         self.plan.hook = Some(Hook::WarmUp {
             system: SYSTEM_PROMPT,
             message: self.warmup_message(),
             marker,
-            queue,
+            copies,
             timeout_ms: self.settings.timeout_ms,
         });
         State::Warming(held)
+    }
+
+    /// Lets the turn go on without a warmup, because the host refused to prepare one.
+    pub(super) fn abandon(&mut self, held: &Held, cause: &str) -> State {
+        self.note(Note::Failed, cause);
+        self.plan.effects.push(Effect::Dequeue { ids: held.queued.clone() });
+        self.release(true)
     }
 
     pub(super) fn warmup_message(&self) -> Message {

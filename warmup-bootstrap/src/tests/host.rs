@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use super::shim::Run;
 use crate::Settings;
 use crate::event::Event;
-use crate::log::{Entry, Id, Queue, Sent};
+use crate::log::{Entry, Queue, Sent};
+use crate::message::{Id, original_of};
 
 #[derive(Clone, Debug)]
 pub(super) struct Setup {
@@ -42,6 +43,7 @@ pub(super) struct Host {
     pub(super) logged: Vec<Id>,
     pub(super) turn: u32,
     pub(super) step: u32,
+    pub(super) follows_warmup: bool,
     pub(super) has_system_prompt: bool,
 
     pub(super) run: Option<Run>,
@@ -49,6 +51,7 @@ pub(super) struct Host {
 
     /// What the checks need to know afterwards.
     pub(super) requests: Vec<Vec<Id>>,
+    pub(super) edited: Option<Id>,
     pub(super) last_text: Option<Id>,
     pub(super) happened: BTreeSet<&'static str>,
     pub(super) has_trapped: bool,
@@ -58,8 +61,9 @@ pub(super) struct Host {
 
 /// A message's id says where it is from.
 pub(super) fn sent(id: &str) -> Sent {
-    let kind = match id {
+    let kind = match original_of(id).unwrap_or(id) {
         "goal" => "goal",
+        "context" => "plugin:other",
         _ if id.starts_with("run") => "plugin:pristine-warmup",
         _ => "user",
     };
@@ -104,13 +108,12 @@ impl Host {
         canceled: bool,
         new: Vec<Sent>,
     ) -> Vec<Sent> {
-        for message in &new {
-            let mut queued = self.next_step.iter().chain(&self.next_turn);
-            assert!(queued.all(|other| other.id != message.id), "{} is queued twice: {self:?}", message.id);
-        }
         self.log.push(Entry::Splice { queue, start, removed, canceled, inserted: new.clone() });
         let waiting = if queue == Queue::NextStep { &mut self.next_step } else { &mut self.next_turn };
-        waiting.splice(start..start + removed, new).collect()
+        let left = waiting.splice(start..start + removed, new).collect();
+        let ids: Vec<&Id> = self.next_step.iter().chain(&self.next_turn).map(|message| &message.id).collect();
+        assert_eq!(BTreeSet::from_iter(&ids).len(), ids.len(), "a message is queued twice: {self:?}");
+        left
     }
 
     pub(super) fn dequeue(&mut self, id: &str) {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::event::{Event, Route};
 use crate::machine::{Input, Output, Session, State, handle};
-use crate::plan::{Effect, Hook};
+use crate::plan::{Effect, Hook, Version};
 use crate::{Request, Settings};
 
 fn route(model: &str) -> Route {
@@ -61,6 +61,35 @@ fn a_session_records_or_waits_and_after_two_waits_in_vain_asks_for_itself() {
 }
 
 #[test]
+fn retries_end_whatever_the_plugins_answer() {
+    let count_tries = |code: &str, passes_us: bool| {
+        let mut state = warming();
+        let mut step = |event: Value| {
+            let output = report(Value::Null, state.clone(), event);
+            state = output.state;
+            output.plan.hook
+        };
+        let request = json!({"messages": [], "tools": []});
+        let request =
+            json!({"is": "request", "request": request, "route": route("model"), "recordings": [], "waits": 0});
+        for tries in 1..1000 {
+            if passes_us && step(request.clone()).is_none() {
+                return tries - 1;
+            }
+            let mut hook = step(json!({"is": "requestFailed", "failure": {"message": "", "code": code}}));
+            if let Some(Hook::AskForRetry { .. }) = hook {
+                hook = step(json!({"is": "retryAnswered", "retry": true, "timedOut": false, "cause": ""}));
+            }
+            if hook.is_none() {
+                return tries;
+            }
+        }
+        panic!("{code} is retried without end");
+    };
+    assert_eq!([count_tries("AUTH", true), count_tries("SERVER", true), count_tries("AUTH", false)], [2, 20, 21]);
+}
+
+#[test]
 fn a_forwarded_request_may_hold_the_warmup_only_if_it_is_pure() {
     let is_sent = |texts: &[&str]| {
         let system = json!({"role": "system", "from": "host", "blocks": [crate::SYSTEM_PROMPT]});
@@ -85,7 +114,8 @@ fn a_prompt_that_was_removed_from_the_queue_under_0_1_1_stays_removed() {
     ];
     let commits = |log: &[Value]| {
         let effects = report(Value::Null, State::Resting, json!({"is": "opened", "log": log})).plan.effects;
-        effects.contains(&Effect::Commit { ids: vec!["prompt".into()], after: "warmup".into() })
+        effects
+            .contains(&Effect::Commit { messages: vec![Version::unchanged(&"prompt".into())], after: "warmup".into() })
     };
     assert!(commits(&log));
     log.push(splice(1, true, json!([])));

@@ -7,6 +7,7 @@ use serde_json::json;
 use super::host::{Host, Setup, is_warmup, sent};
 use crate::Settings;
 use crate::log::Queue;
+use crate::message::original_of;
 
 #[test]
 fn every_run_keeps_the_input_and_has_at_most_one_pure_warmup() {
@@ -37,7 +38,7 @@ fn setups() -> Vec<(Setup, usize)> {
     for format in [0, 3, 4] {
         setups.push((Setup { format, ..Setup::default() }, 3));
         for is_child in [false, true] {
-            for prompt in ["prompt", "typed", "goal"] {
+            for prompt in ["prompt", "goal"] {
                 let plain = Setup { format, is_child, prompt, ..Setup::default() };
                 setups.push((Setup { is_shaping_broken: true, ..plain.clone() }, 2));
                 for config in [json!({}), json!({"reuse": true}), json!({"subagents": false}), json!({"models": []})] {
@@ -66,11 +67,17 @@ fn check(host: &Host) {
     ensure(warmups <= 1, "more than one warmup was sent");
     let is_exempt = !host.setup.settings.covers("model") || (host.setup.is_child && !host.setup.settings.subagents);
     ensure(!is_exempt || warmups == 0, "an exempt session warmed up");
-    let may_go_without = is_exempt || host.setup.settings.reuse || host.has_trapped || has("no key");
+    let may_go_without =
+        is_exempt || host.setup.settings.reuse || host.has_trapped || has("no key") || has("queue refused");
     ensure(may_go_without || warmups == 1, "there was no warmup");
 
     // With no core there is nobody to recover what a kill left.
     if host.trapped_with_no_plan && has("kill") {
+        return;
+    }
+    // Nor to read that a client has changed the prompt.
+    let is_withdrawn = has("removal") || has("edit");
+    if host.has_trapped && is_withdrawn {
         return;
     }
     for request in &host.requests[warmups..] {
@@ -78,6 +85,7 @@ fn check(host: &Host) {
         for (position, id) in request.iter().enumerate() {
             ensure(!is_warmup(id) || request[position + 1] == "first reply", "the model thinks its tools are closed");
             ensure(!id.ends_with("-marker") && !id.ends_with("-no-answer"), "the model reads a message of ours");
+            ensure(original_of(id).is_none() || Some(id) == host.edited.as_ref(), "the model reads a copy");
         }
     }
     ensure(host.next_step.is_empty() && host.next_turn.is_empty(), "something is still queued");
@@ -93,7 +101,14 @@ fn check(host: &Host) {
 
     // Standard itself drops what a turn has claimed and not logged. A goal issues its round again.
     let is_owed = !has("rejection") && !has("cut outside the warmup") && host.setup.prompt != "goal";
-    ensure(!is_owed || (count("context"), count(first)) == (1, 1), "input was lost");
+    ensure(!is_owed || count("context") == 1, "context was lost");
+    ensure(!is_owed || is_withdrawn || count(first) == 1, "the prompt was lost");
+    ensure(!is_withdrawn || count(first) == 0, "a prompt ran that was removed or edited");
+    // An edited prompt waits as any queued one does, so emptying the inbox drops it. A child gets no next message.
+    let may_drop_edit = has("cancel") || (host.setup.is_child && (has("stop") || has("kill")));
+    if let Some(edited) = &host.edited {
+        ensure(count(edited) == 1 || (count(edited) == 0 && may_drop_edit), "an edited prompt did not run once");
+    }
 }
 
 /// Their names, from the generated declarations.

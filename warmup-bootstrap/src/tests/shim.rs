@@ -4,9 +4,10 @@ use serde_json::Value;
 
 use super::host::{Host, sent};
 use crate::event::Event;
-use crate::log::{Entry, Id, Queue, Sent};
+use crate::log::{Entry, Queue, Sent};
 use crate::machine::{Input, Session, State, TrapPlans, handle};
-use crate::plan::{Effect, Hook, Plan};
+use crate::message::Id;
+use crate::plan::{Effect, Hook, Plan, Version};
 
 #[derive(Debug)]
 pub(super) struct Run {
@@ -50,8 +51,8 @@ impl Host {
 
     fn carry_out(&mut self, effect: Effect) {
         match effect {
-            Effect::Requeue { ids } => {
-                let messages = ids.iter().map(|id| sent(id)).collect();
+            Effect::Requeue { messages } => {
+                let messages = messages.iter().map(|message| sent(&message.id)).collect();
                 self.splice(Queue::NextStep, 0, 0, false, messages);
             }
             Effect::RequeueClaimed { except } => {
@@ -59,7 +60,7 @@ impl Host {
                 self.splice(Queue::NextStep, 0, 0, false, later);
             }
             Effect::Dequeue { ids } => ids.iter().for_each(|id| self.dequeue(id)),
-            Effect::Commit { ids, after } => self.commit(&ids, &after),
+            Effect::Commit { messages, after } => self.commit(&messages, &after),
             Effect::Append { kind: "step/start", data } => {
                 assert_eq!(data["step"], self.step + 1, "a step is out of order");
                 self.start_step();
@@ -84,9 +85,9 @@ impl Host {
         }
     }
 
-    fn commit(&mut self, ids: &[Id], after: &Id) {
+    fn commit(&mut self, messages: &[Version], after: &Id) {
         if self.logged.contains(after) {
-            for id in ids {
+            for Version { id, .. } in messages {
                 if !self.logged.contains(id) {
                     self.log_message(sent(id));
                 }
@@ -108,15 +109,13 @@ impl Host {
 }
 
 fn trap_plan(on_trap: &mut Option<TrapPlans>, event: &Event) -> Plan {
-    match (on_trap.clone(), event) {
-        (None, _) => Plan { effects: vec![Effect::Release { for_good: true }], hook: None },
-        (Some(plans), Event::Step { .. }) => {
-            *on_trap = plans.after_step.map(|plans| *plans);
-            plans.step
-        }
-        (Some(plans), Event::TurnEnding { .. }) => plans.turn_ending,
-        (Some(_), _) => Plan::default(),
-    }
+    let Some(plans) = on_trap else { return Plan { effects: vec![Effect::Release { for_good: true }], hook: None } };
+    // The shim's name for the event is its variant's, with a small first letter.
+    let variant: String = format!("{event:?}").chars().take_while(char::is_ascii_alphabetic).collect();
+    let name = variant[..1].to_lowercase() + &variant[1..];
+    let Some(prepared) = plans.get(name.as_str()).cloned() else { return Plan::default() };
+    *on_trap = prepared.afterwards;
+    prepared.plan
 }
 
 /// The name by which the shim knows an effect or a hook.

@@ -5,7 +5,8 @@ use super::route;
 use crate::SYSTEM_PROMPT;
 use crate::event::{Approved, Event};
 use crate::failure::Failure;
-use crate::log::{Entry, Id, Queue, Sent};
+use crate::log::{Entry, Queue, Sent};
+use crate::message::{Id, original_of};
 use crate::plan::Hook;
 use crate::purity::{Outgoing, OutgoingMessage};
 use crate::reply::Chunk;
@@ -28,6 +29,7 @@ impl Host {
     fn run_turn(&mut self) -> bool {
         self.turn += 1;
         self.step = 0;
+        self.follows_warmup = false;
         self.log.push(Entry::TurnStart { turn: self.turn });
         let (reason, error_code) = match self.run_steps() {
             Ok(()) => ("completed", None),
@@ -81,8 +83,13 @@ impl Host {
         if self.step > 0 {
             self.happened.insert("second step");
         }
-        let hook = self.report(Event::Step { log: self.log.clone() });
-        match hook {
+        let follows_warmup = std::mem::take(&mut self.follows_warmup);
+        let hook =
+            self.report(if follows_warmup { Event::StepAfterWarmup { log: self.log.clone() } } else { Event::Step {} });
+        match &hook {
+            Some(Hook::AskPluginsAgain { messages }) => {
+                self.claimed = messages.iter().map(|message| sent(&message.id)).collect();
+            }
             Some(Hook::EnterHeld) => return Ok(held.unwrap()),
             Some(Hook::EndTurn) => return Ok(vec![]),
             _ => {}
@@ -121,13 +128,18 @@ impl Host {
         let approved = answer.iter().map(|message| Approved {
             id: message.id.clone(),
             kind: message.kind.clone(),
-            from_browser: message.id == "typed",
             as_claimed: claimed.contains(&message.id),
         });
         let event = Event::Approved { answer: approved.collect(), claimed, route: route("model") };
-        let Some(Hook::WarmUp { message, marker, queue, .. }) = self.report(event) else { return answer };
+        let Some(Hook::WarmUp { message, marker, copies, .. }) = self.report(event) else { return answer };
+        if self.disturb(1) == 1 {
+            self.happened.insert("queue refused");
+            self.report(Event::QueueRefused { cause: "the inbox is closed".into() });
+            return answer;
+        }
+        self.follows_warmup = true;
         let summary = marker.source["summary"].as_str().map(Into::into);
-        let queued = [Sent { summary, ..sent(&marker.id) }].into_iter().chain(queue.iter().map(|id| sent(id)));
+        let queued = [Sent { summary, ..sent(&marker.id) }].into_iter().chain(copies.iter().map(|copy| sent(&copy.id)));
         self.splice(Queue::NextStep, 0, 0, false, queued.collect());
         self.run.as_mut().unwrap().held = answer;
         vec![sent(&message.id)]
@@ -143,6 +155,7 @@ impl Host {
         messages.into_iter().for_each(|message| self.log_message(message));
         self.log.push(Entry::Request {});
         if is_warmup_step {
+            self.change_the_prompt();
             return self.warm_up();
         }
         if self.happened.contains("no key") && self.turn == 1 {
@@ -172,37 +185,70 @@ impl Host {
             _ => return Ok(()),
         }
         self.wait()?;
-        let chunks = match self.disturb(5) {
-            0 => text_reply("Understood."),
-            1 => text_reply(" "),
-            2 => failed_reply("SERVER"),
-            3 => failed_reply("AUTH"),
-            4 => {
-                self.happened.insert("no key");
-                self.requests.pop();
-                failed_reply("MISSING_CREDENTIAL")
-            }
-            _ => {
+        let outcome = ["text", "blank", "SERVER", "AUTH", "MISSING_CREDENTIAL", "timeout"][self.disturb(5)];
+        let chunks = match outcome {
+            "text" => text_reply("Understood."),
+            "blank" => text_reply(" "),
+            "timeout" => {
                 self.report(Event::TimedOut {});
                 return Ok(());
             }
+            _ => vec![Chunk { kind: "finish".into(), finish: Some("error".into()), ..Chunk::default() }],
         };
+        if outcome == "MISSING_CREDENTIAL" {
+            self.happened.insert("no key");
+            self.requests.pop();
+        }
         match self.report(Event::Replied { chunks, from_recording }) {
             Some(Hook::Deliver { selection, .. }) if !selection.blocks.is_empty() => {
                 self.log_reply("first reply", "provider", true);
             }
-            Some(Hook::ReportFailure) if self.disturb(1) == 0 => {
-                self.requests.pop();
-                return self.warm_up();
-            }
-            Some(Hook::ReportFailure) => drop(self.report(Event::Failed { cause: "no retry".into() })),
+            Some(Hook::ReportFailure) => return self.handle_failure(outcome),
             _ => {}
         }
         Ok(())
     }
 
+    /// The plugins retry an error of the server, unless they are disturbed, and no other.
+    fn handle_failure(&mut self, code: &'static str) -> Result<(), Cut> {
+        let mut hook =
+            self.report(Event::RequestFailed { failure: Failure { code: Some(code.into()), ..Failure::default() } });
+        if let Some(Hook::AskForRetry { with_policy }) = hook {
+            assert_eq!(with_policy, code == "SERVER");
+            self.wait()?;
+            let answer = self.disturb(2);
+            let retry = code != "MISSING_CREDENTIAL" && with_policy == (answer == 0);
+            hook = self.report(Event::RetryAnswered { retry, timed_out: answer == 2, cause: code.into() });
+        }
+        assert_eq!(hook, Some(Hook::Retry), "a failed warmup ends the turn: {self:?}");
+        self.happened.insert("retry");
+        self.warm_up()
+    }
+
+    /// What a client can do to the copy that waits in the inbox.
+    fn change_the_prompt(&mut self) {
+        let is_copy_of_prompt = |message: &Sent| message.kind == "user" && original_of(&message.id).is_some();
+        let Some(position) = self.next_step.iter().position(is_copy_of_prompt).filter(|_| self.turn == 1) else {
+            return;
+        };
+        let copy = self.next_step[position].clone();
+        let (what, replacement) = match self.disturb(3) {
+            0 => return,
+            1 => ("removal", None),
+            2 => ("edit", Some(copy)),
+            _ => ("edit", Some(sent("edited"))),
+        };
+        self.happened.insert(what);
+        self.edited = replacement.as_ref().map(|message| message.id.clone());
+        self.splice(Queue::NextStep, position, 1, true, replacement.into_iter().collect());
+    }
+
     fn send_warmup(&mut self, messages: Vec<Id>) {
         assert!(matches!(&messages[..], [only] if is_warmup(only)), "an impure warmup: {self:?}");
+        // A retry counts as the same warmup.
+        if self.happened.contains("retry") {
+            self.requests.pop_if(|request| *request == messages);
+        }
         self.requests.push(messages);
     }
 
@@ -245,9 +291,4 @@ impl Host {
 
 fn text_reply(text: &str) -> Vec<Chunk> {
     vec![Chunk { kind: "text-delta".into(), index: Some(0), text: Some(text.into()), ..Chunk::default() }]
-}
-
-fn failed_reply(code: &str) -> Vec<Chunk> {
-    let failure = Some(Failure { code: Some(code.into()), ..Failure::default() });
-    vec![Chunk { kind: "finish".into(), finish: Some("error".into()), failure, ..Chunk::default() }]
 }

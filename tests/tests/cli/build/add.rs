@@ -42,7 +42,7 @@ fn add_appends_one_row_and_disturbs_nothing() {
 #[test]
 fn plugins_that_0_1_1_added_are_upgraded_and_the_users_files_are_not_claimed() {
     let scratch = Scratch::default();
-    scratch.unpack_0_1_1("old");
+    scratch.unpack("0.1.1", "old");
     for name in ["pristine-loader.mjs", "catalog-swap.mjs", "catalog-swap.wasm", "LICENSE"] {
         fs::copy(scratch.path("old").join(name), scratch.home.join(name)).unwrap();
     }

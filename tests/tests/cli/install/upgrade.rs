@@ -68,7 +68,7 @@ fn a_broken_warmup_patch_is_kept_and_named() {
 #[test]
 fn a_folder_copied_by_hand_is_registered_upgraded_and_removed() {
     let scratch = Scratch::default();
-    scratch.unpack_0_1_1(scratch.preset());
+    scratch.unpack("0.1.1", scratch.preset());
     scratch.pristine(&["install", "--upgrade"]).expect(0);
     assert_has!(scratch.read(PATCH), "pristine-home");
 
