@@ -1,5 +1,5 @@
 // What every Pristine shim loads with: its wasm core, its warnings, and the host's plugin rows.
-// docs/hosts.md lists the host's internals that this file uses, and what happens without each.
+// docs/host-internals.md lists the host's internals that this file uses, and what happens without each.
 import { readFileSync } from 'node:fs'
 import { fileURLToPath, pathToFileURL } from 'node:url'
 

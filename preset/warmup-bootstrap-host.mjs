@@ -49,6 +49,20 @@ export async function chosenRoute({ agent, assembly }, { turn, step, signal }, e
 }
 
 /**
+ * Changes what a step has claimed. The other listeners, and the host's own answer, read this same list.
+ * @param {Run} run
+ * @param {Host} step
+ * @param {Host[]} messages
+ */
+export function replaceClaimed(run, step, messages) {
+  try {
+    step.messages.splice(0, Infinity, ...messages)
+  } catch (error) {
+    run.warn(error)
+  }
+}
+
+/**
  * Gives each run its step's finished prompt. No listener sees that: the host adds tools, a `complete` section and
  * required context after the last of them.
  * @param {Host} ctx

@@ -2,7 +2,7 @@
 import { loadCore, warn } from './pristine-loader.mjs'
 import { findMessages } from './warmup-bootstrap-effects.mjs'
 import { approvedAnswer, entries, entriesIfFew, isBlank } from './warmup-bootstrap-facts.mjs'
-import { chosenRoute, shapeWarmup, watchAssemblies } from './warmup-bootstrap-host.mjs'
+import { chosenRoute, replaceClaimed, shapeWarmup, watchAssemblies } from './warmup-bootstrap-host.mjs'
 import { onRequest, onRequestError } from './warmup-bootstrap-request.mjs'
 import { Run } from './warmup-bootstrap-run.mjs'
 
@@ -78,8 +78,7 @@ async function onStep(run, step, next) {
   const hook = followsWarmup ? run.report('stepAfterWarmup', () => ({ log: entries(run.agent.session) })) : run.report('step')
   if (hook?.do === 'enterHeld') return { ...run.held, startsRequestSeries: true }
   if (hook?.do === 'endTurn') return { kind: 'enter', messages: [] }
-  // The other listeners, and the host's own answer, read this same list.
-  if (hook?.do === 'askPluginsAgain') step.messages.splice(0, Infinity, ...findMessages(run, hook.messages))
+  if (hook?.do === 'askPluginsAgain') replaceClaimed(run, step, findMessages(run, hook.messages))
 
   const answer = await next()
   if (answer.kind !== 'enter' || answer.messages.length === 0 || step.signal.aborted) return answer

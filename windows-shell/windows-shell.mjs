@@ -119,8 +119,12 @@ function offerOneShell(ctx, inWsl) {
     if (previous?.offer.hiddenTool === offer.hiddenTool) return
     previous?.showTool?.()
     step.showTool = undefined
-    if (!ctx.tools.get(offer.hiddenTool, agent)) return
-    step.showTool = agent.ctx.get('tools').restrict({ deny: [offer.hiddenTool] })
+    try {
+      step.showTool = agent.ctx.get('tools').restrict({ deny: [offer.hiddenTool] })
+    } catch (error) {
+      // A preset need not have both shells. It is not asked first, because under `base: ptc` later hosts show neither.
+      if (ctx.tools.get(offer.hiddenTool, agent)) throw error
+    }
   }
   // Newer hosts fix a step's tools before any listener of that step runs, so they are chosen at the event before it.
   ctx.on('session/event', (/** @type {Host} */ session, /** @type {Host} */ event) => {

@@ -18,9 +18,6 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v7
-        with:
-          # Some tests run the preset of an earlier release.
-          fetch-depth: 0
       - uses: mamba-org/setup-micromamba@v3
       - run: apt-get update -qq && apt-get install -y -qq python3-pip
       - run: rustup component add clippy rustfmt
@@ -50,6 +47,11 @@ jobs:
         run: ./install.ps1
       - name: Run a session on the real host
         run: cargo run --release --locked -- doctor
+      - name: Run the table of bash commands
+        shell: pwsh
+        run: |
+          $env:PRISTINE_NEWEST_DSH = Split-Path (Get-Command dsh).Source
+          cargo test --locked --workspace --test bash_table -- --ignored on_this_system
       - name: Uninstall
         shell: pwsh
         run: ./uninstall.ps1 -Yes

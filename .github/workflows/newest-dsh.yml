@@ -30,9 +30,6 @@ jobs:
       PRISTINE_NEWEST_DSH: /opt/dsh/node_modules/.bin
     steps:
       - uses: actions/checkout@v7
-        with:
-          # Some tests run the preset of an earlier release.
-          fetch-depth: 0
       - uses: mamba-org/setup-micromamba@v3
       - uses: actions/setup-node@v7
         with:
@@ -48,4 +45,4 @@ jobs:
           DSH_HOME=/opt/dsh/home DSH_TELEMETRY_DISABLED=1 "$PRISTINE_NEWEST_DSH/dsh" --version
       - name: Run the imitation's tests on it
         run: |
-          cargo test --locked --workspace --test hosts -- ::imitation drift:: --skip drift::the_imitation
+          cargo test --locked --workspace --test hosts -- --include-ignored ::imitation drift:: --skip drift::the_imitation

@@ -179,6 +179,11 @@ export const meddlers = {
   withFixedAppend(ctx, { session }) {
     Object.defineProperty(session, 'append', { value: session.append, configurable: false, writable: false })
   },
+  withFixedClaims(ctx, agent) {
+    ctx.on('internal/dispatch', (_mode, name, [step]) => {
+      if (name === 'agent/pre-step' && step.agent === agent) Object.freeze(step.messages)
+    }, { global: true })
+  },
   withoutDispatch(ctx, agent) {
     const { dispatch } = agent
     const waterfall = (event, ...rest) => {

@@ -1,9 +1,8 @@
 //! The rig of the end-to-end tests and the benchmark: real hosts, the real `pristine`, and a scripted model.
 //!
 //! Only the model is faked. A [`Scratch`] is a user's folders, a [`World`] is a host running on them, and
-//! [`on_hosts!`] makes one test per [`Dsh`] release. The rig runs on Linux.
+//! [`on_hosts!`] makes one test per [`Dsh`] release. It fetches hosts on Linux only, and elsewhere needs one given.
 
-#![cfg(unix)]
 #![allow(missing_docs, reason = "the rig is not an API; items whose name is not enough are documented")]
 
 mod browser;
@@ -12,6 +11,7 @@ mod model;
 mod request;
 mod scratch;
 mod session;
+mod wasm;
 mod world;
 
 use std::path::Path;
@@ -25,7 +25,7 @@ pub use scratch::{Ran, Scratch, pristine, run};
 pub use session::Session;
 pub use world::{Lease, World};
 
-/// Defines each function as a test on every host. The npm release needs Node and is left to `--include-ignored`.
+/// Defines each function as a test on every host. All but the newest real one are left to `--include-ignored`.
 ///
 /// Call it with parentheses, since rustfmt leaves alone what is in braces.
 #[macro_export]
@@ -36,15 +36,15 @@ macro_rules! on_hosts {
 
             fn test($dsh: $crate::Dsh) $body
 
-            #[test] #[ignore = "needs the npm host; .ci/run includes it"]
+            #[test] #[ignore = "another host; .ci/run includes it"]
             fn v0_1_0() { test($crate::Dsh::V010) }
-            #[test] $(#[$attribute])*
+            #[test] #[ignore = "another host; .ci/run includes it"]
             fn v0_1_2() { test($crate::Dsh::V012) }
-            #[test] $(#[$attribute])*
+            #[test] #[ignore = "another host; .ci/run includes it"]
             fn v0_1_5() { test($crate::Dsh::V015) }
             #[test] $(#[$attribute])*
             fn v0_2_1() { test($crate::Dsh::V021) }
-            #[test] $(#[$attribute])*
+            #[test] #[ignore = "another host; .ci/run includes it"]
             fn imitation() { test($crate::Dsh::Imitation) }
         }
     )*};

@@ -135,7 +135,8 @@ impl Scratch {
     /// The same, with this release on PATH.
     pub fn command_with(&self, dsh: Dsh, program: impl AsRef<OsStr>) -> Command {
         let mut command = self.command(program);
-        command.env("PATH", format!("{}:{}", dsh.bin().display(), std::env::var("PATH").unwrap()));
+        let path = std::env::var_os("PATH").unwrap();
+        command.env("PATH", std::env::join_paths([dsh.bin()].into_iter().chain(std::env::split_paths(&path))).unwrap());
         command
     }
 
@@ -174,6 +175,9 @@ pub fn run(command: &mut Command) -> Ran {
 pub fn pristine() -> &'static Path {
     static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
         std::env::var_os("PRISTINE_BIN").map(PathBuf::from).unwrap_or_else(|| {
+            if cfg!(target_os = "linux") {
+                crate::wasm::assert_current();
+            }
             let mut cargo = Command::new(env!("CARGO"));
             cargo.current_dir(repository()).args(["build", "--workspace", "--bins", "--message-format=json"]);
             let built = run(cargo.args((!cfg!(debug_assertions)).then_some("--release"))).expect(0);
@@ -189,7 +193,7 @@ pub fn pristine() -> &'static Path {
 static RUNS: LazyLock<(PathBuf, File)> = LazyLock::new(|| {
     let mut ask = Command::new("bash");
     ask.current_dir(repository()).args(["-c", r#"source scripts/tools.sh && printf %s "$cache""#]);
-    let cache = PathBuf::from(run(&mut ask).expect(0).stdout);
+    let cache = if cfg!(windows) { repository().join("target") } else { run(&mut ask).expect(0).stdout.into() };
     fs::create_dir_all(&cache).unwrap();
     let runs = cache.join("runs");
     let lock = File::create(runs.with_extension("lock")).unwrap();

@@ -4,15 +4,17 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
 use std::ops::Deref;
-use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use crate::{Dsh, Model, Scratch, Session, file_url, repository, wait_for};
+
+/// The shared hosts that no test is using.
+static IDLE: Mutex<Vec<World>> = Mutex::new(Vec::new());
 
 /// `dsh --profile web` on a [`Scratch`], with `host/remote.mjs` patched in.
 pub struct World {
@@ -38,12 +40,32 @@ impl World {
         world
     }
 
-    /// A host with Pristine installed, which tests use in turn.
+    /// A host with Pristine installed, which tests use in turn. Another is started if all are in use.
     pub fn shared(dsh: Dsh) -> Lease {
-        static WORLDS: [Mutex<Option<World>>; Dsh::ALL.len()] = [const { Mutex::new(None) }; _];
-        let mut slot = WORLDS[dsh as usize].lock().unwrap_or_else(PoisonError::into_inner);
-        slot.get_or_insert_with(|| Self::boot(dsh, Scratch::installed())).model.reset();
-        Lease(slot)
+        let idle = IDLE.lock().unwrap().extract_if(.., |world| world.dsh == dsh).next();
+        let world = idle.unwrap_or_else(|| Self::boot(dsh, Scratch::installed()));
+        world.model.reset();
+        Lease(Some(world))
+    }
+
+    /// A host that has not been started, whose Standard and Minimal are what `edit` makes of their id and their YAML.
+    pub fn with_edited_presets(dsh: Dsh, edit: impl Fn(&str, String) -> String) -> Self {
+        let mut world = Self::new(dsh, Scratch::installed());
+        let stock = Self::shared(dsh);
+        for preset in ["standard", "minimal"] {
+            let text = edit(preset, stock.call("composition", json!({"preset": preset})).as_str().unwrap().into());
+            world.scratch.write(format!("future/{preset}/agent.cordis.yml"), &text);
+            let rows = text.replace('\n', "\n      ");
+            let row = format!("- id: preset-{preset}\n  config:\n    id: {preset}\n    plugins:\n      {rows}\n");
+            if dsh >= Dsh::V021 {
+                world.scratch.write("home/cordis.patch.yml", world.scratch.read("home/cordis.patch.yml") + &row);
+            }
+        }
+        if dsh < Dsh::V021 {
+            let roots = json!([{"path": world.scratch.path("future"), "trust": "system"}]);
+            world.patch.push(json!({"id": "agent-presets", "config": {"default": "standard", "includeShippedRoot": false, "roots": roots}}));
+        }
+        world
     }
 
     /// A patch row that loads a file of `host/`.
@@ -69,7 +91,9 @@ impl World {
         let output = File::create(self.scratch.path("host.log")).unwrap();
         let mut command = self.command();
         command.args(["--profile", "web", "--patch"]).arg(patch).args(["--no-open", "--port", "0"]);
-        command.stdin(Stdio::piped()).stdout(output.try_clone().unwrap()).stderr(output).process_group(0);
+        command.stdin(Stdio::piped()).stdout(output.try_clone().unwrap()).stderr(output);
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let process = self.process.insert(command.spawn().unwrap());
         self.port = wait_for("dsh to boot", || {
             let output = self.scratch.read("host.log");
@@ -82,7 +106,12 @@ impl World {
     pub fn end(&mut self, signal: &str) {
         let Some(mut process) = self.process.take() else { return };
         let _stdin = process.stdin.take();
-        Command::new("bash").args(["-c", &format!("kill -{signal} -- -{}", process.id())]).status().unwrap();
+        let pid = process.id().to_string();
+        if cfg!(windows) {
+            Command::new("taskkill").args(["/T", "/F", "/PID", &pid]).output().unwrap();
+        } else {
+            Command::new("bash").args(["-c", &format!("kill -{signal} -- -{pid}")]).status().unwrap();
+        }
         process.wait().unwrap();
     }
 
@@ -190,7 +219,7 @@ impl Drop for World {
 }
 
 /// One test's turn with a shared [`World`].
-pub struct Lease(MutexGuard<'static, Option<World>>);
+pub struct Lease(Option<World>);
 
 impl Deref for Lease {
     type Target = World;
@@ -201,10 +230,10 @@ impl Deref for Lease {
 }
 
 impl Drop for Lease {
-    /// A failed test may leave the host in any state, so the next one gets a new host.
+    /// A failed test may leave the host in any state, so that one is not used again.
     fn drop(&mut self) {
-        if std::thread::panicking() {
-            *self.0 = None;
+        if !std::thread::panicking() {
+            IDLE.lock().unwrap().extend(self.0.take());
         }
     }
 }

@@ -1,4 +1,4 @@
-// Makes dsh 0.2.1rc2 imitate the releases after it. Node preloads this file; see docs/hosts.md for what it changes.
+// Makes dsh 0.2.1rc2 imitate the releases after it. Node preloads this file; docs/host-internals.md lists the changes.
 //
 // Each change names a package of the host. It runs when that package's module has loaded, and can read and replace
 // the module's own variables.

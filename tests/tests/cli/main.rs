@@ -7,7 +7,6 @@ mod doctor;
 mod install;
 mod interrupted;
 mod uninstall;
-mod wasm;
 
 use std::fs;
 

@@ -16,27 +16,8 @@ fn real(world: &World, preset: &str) -> Request {
 
 /// Boots a host whose own Standard and Minimal have been edited, as a later release's might be.
 pub(crate) fn future_host(dsh: Dsh, edit: impl Fn(&str, String) -> String) -> World {
-    let mut world = future_host_unstarted(dsh, edit);
+    let mut world = World::with_edited_presets(dsh, edit);
     world.start();
-    world
-}
-
-pub(crate) fn future_host_unstarted(dsh: Dsh, edit: impl Fn(&str, String) -> String) -> World {
-    let mut world = World::new(dsh, Scratch::installed());
-    let stock = World::shared(dsh);
-    for preset in ["standard", "minimal"] {
-        let text = edit(preset, stock.call("composition", json!({"preset": preset})).as_str().unwrap().into());
-        world.scratch.write(format!("future/{preset}/agent.cordis.yml"), &text);
-        let rows = text.replace('\n', "\n      ");
-        let row = format!("- id: preset-{preset}\n  config:\n    id: {preset}\n    plugins:\n      {rows}\n");
-        if dsh >= Dsh::V021 {
-            world.scratch.write("home/cordis.patch.yml", world.scratch.read("home/cordis.patch.yml") + &row);
-        }
-    }
-    if dsh < Dsh::V021 {
-        let roots = json!([{"path": world.scratch.path("future"), "trust": "system"}]);
-        world.patch.push(json!({"id": "agent-presets", "config": {"default": "standard", "includeShippedRoot": false, "roots": roots}}));
-    }
     world
 }
 
@@ -190,6 +171,7 @@ on_hosts!(
 
 // 0.1.0-rc.8 ignores the preset roots of a patch, so its own presets cannot be replaced.
 #[test]
+#[ignore = "another host; .ci/run includes it"]
 fn a_host_that_lacks_a_part_keeps_what_standard_has() {
     for dsh in [Dsh::V012, Dsh::V021] {
         let world = future_host(dsh, |preset, text| match preset {

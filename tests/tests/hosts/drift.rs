@@ -181,6 +181,7 @@ fn a_broken_row_of_the_users_is_left_out() {
 }
 
 #[test]
+#[ignore = "another host; .ci/run includes it"]
 fn a_host_that_reads_folders_names_a_broken_loader_and_the_cure() {
     let scratch = Scratch::installed();
     fs::remove_file(scratch.preset().join("pristine-loader.wasm")).unwrap();

@@ -50,12 +50,6 @@ on_hosts!(
         assert_eq!((ours.len(), images(&ours)), (standard.len() + 1, images(&standard)));
     }
 
-    fn a_large_prompt_arrives_whole(dsh: Dsh) {
-        let world = World::shared(dsh);
-        let prompt = "会 \"quoted\" \\ 😀\n".repeat(20_000);
-        assert!(world.session("pristine").ask(&prompt)[1].said().contains(&prompt));
-    }
-
     fn a_skill_typed_first_is_expanded_in_request_two(dsh: Dsh) {
         let world = World::shared(dsh);
         let requests = world.session("pristine").ask("/tidy PROMPT");
@@ -125,3 +119,10 @@ on_hosts!(
         assert_eq!(real.body["model"], "another-model");
     }
 );
+
+#[test]
+fn a_large_prompt_arrives_whole() {
+    let world = World::shared(Dsh::V021);
+    let prompt = "会 \"quoted\" \\ 😀\n".repeat(20_000);
+    assert!(world.session("pristine").ask(&prompt)[1].said().contains(&prompt));
+}

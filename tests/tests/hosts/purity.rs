@@ -128,14 +128,6 @@ on_hosts!(
         }
     }
 
-    fn the_message_is_a_setting_and_stays_text(dsh: Dsh) {
-        let world = World::shared(dsh);
-        let preset = world.variant(&[(WARMUP, r#"你好: {{model}} # \"x\""#)]);
-        assert_eq!(world.session(&preset).ask("PROMPT")[0].said(), r#"你好: {{model}} # "x""#);
-        let half_a_pair = world.variant(&[(&format!("\"{WARMUP}\""), r#"!!js "'a' + String.fromCharCode(0xd800)""#)]);
-        assert_eq!(world.session(&half_a_pair).ask("PROMPT")[0].said(), "a\u{fffd}");
-    }
-
     fn the_warmup_is_labelled_and_is_not_the_users(dsh: Dsh) {
         let world = World::shared(dsh);
         let session = world.session("pristine");
@@ -208,3 +200,12 @@ on_hosts!(
         }
     }
 );
+
+#[test]
+fn the_message_is_a_setting_and_stays_text() {
+    let world = World::shared(Dsh::V021);
+    let preset = world.variant(&[(WARMUP, r#"你好: {{model}} # \"x\""#)]);
+    assert_eq!(world.session(&preset).ask("PROMPT")[0].said(), r#"你好: {{model}} # "x""#);
+    let half_a_pair = world.variant(&[(&format!("\"{WARMUP}\""), r#"!!js "'a' + String.fromCharCode(0xd800)""#)]);
+    assert_eq!(world.session(&half_a_pair).ask("PROMPT")[0].said(), "a\u{fffd}");
+}

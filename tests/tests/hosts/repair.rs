@@ -119,6 +119,7 @@ on_hosts!(
 );
 
 #[test]
+#[ignore = "another host; .ci/run includes it"]
 fn a_plain_log_that_was_killed_in_a_turn_is_repaired_once_it_is_still() {
     let mut world = World::new(Dsh::V012, Scratch::default());
     let config = json!({"root": world.scratch.path("plain"), "compression": "none"});
@@ -147,6 +148,7 @@ fn a_plain_log_that_was_killed_in_a_turn_is_repaired_once_it_is_still() {
 }
 
 #[test]
+#[ignore = "another host; .ci/run includes it"]
 fn links_stay_links_and_what_cannot_be_repaired_is_named() {
     let mut world = damaging(Dsh::V012, Scratch::default());
     let id = damaged_session(&world);

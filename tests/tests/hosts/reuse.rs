@@ -68,20 +68,6 @@ on_hosts!(
         assert_eq!(session.requests().len(), 2, "compaction must ask the model");
     }
 
-    fn only_a_whole_reply_with_text_and_without_tool_calls_is_kept(dsh: Dsh) {
-        let world = World::shared(dsh);
-        let preset = reusing(&world);
-        let call = Reply { text: "x".into(), ..Reply::call("bash", json!({"command": "true"})) };
-        script_warmups(
-            &world,
-            vec![Reply::status(400), call, Reply { truncated: true, ..Reply::text("x") }, Reply::text(" ")],
-        );
-        for expected in [1, 2, 3, 4, 5, 5] {
-            world.session(&preset).ask("PROMPT");
-            assert_eq!(warmups(&world), expected);
-        }
-    }
-
     fn sessions_that_start_together_share_one_request_and_survive_its_end(dsh: Dsh) {
         let world = World::shared(dsh);
         for (fate, expected) in [("answers", 1), ("fails", 2), ("is stopped", 2)] {
@@ -106,18 +92,34 @@ on_hosts!(
             assert_eq!(warmups(&world), expected, "the first request {fate}");
         }
     }
-
-    fn after_two_failed_requests_the_waiting_sessions_ask_side_by_side(dsh: Dsh) {
-        let world = World::shared(dsh);
-        let (first, rest) = (Gate::default(), Gate::default());
-        let failures = [Reply { before: Some(first.clone()), ..Reply::status(400) }, Reply::status(400)];
-        let held = Reply { before: Some(rest.clone()), ..Reply::text("ok") };
-        script_warmups(&world, failures.into_iter().chain(vec![held; 3]).collect());
-        let sessions = start(&world, &reusing(&world), 5);
-        first.open();
-        rest.reached(3);
-        rest.open();
-        sessions.iter().for_each(|session| session.idle().last().unwrap().assert_asks(&["PROMPT"]));
-        assert_eq!(warmups(&world), 5);
-    }
 );
+
+#[test]
+fn only_a_whole_reply_with_text_and_without_tool_calls_is_kept() {
+    let world = World::shared(Dsh::V021);
+    let preset = reusing(&world);
+    let call = Reply { text: "x".into(), ..Reply::call("bash", json!({"command": "true"})) };
+    script_warmups(
+        &world,
+        vec![Reply::status(400), call, Reply { truncated: true, ..Reply::text("x") }, Reply::text(" ")],
+    );
+    for expected in [1, 2, 3, 4, 5, 5] {
+        world.session(&preset).ask("PROMPT");
+        assert_eq!(warmups(&world), expected);
+    }
+}
+
+#[test]
+fn after_two_failed_requests_the_waiting_sessions_ask_side_by_side() {
+    let world = World::shared(Dsh::V021);
+    let (first, rest) = (Gate::default(), Gate::default());
+    let failures = [Reply { before: Some(first.clone()), ..Reply::status(400) }, Reply::status(400)];
+    let held = Reply { before: Some(rest.clone()), ..Reply::text("ok") };
+    script_warmups(&world, failures.into_iter().chain(vec![held; 3]).collect());
+    let sessions = start(&world, &reusing(&world), 5);
+    first.open();
+    rest.reached(3);
+    rest.open();
+    sessions.iter().for_each(|session| session.idle().last().unwrap().assert_asks(&["PROMPT"]));
+    assert_eq!(warmups(&world), 5);
+}

@@ -3,7 +3,6 @@
 mod access;
 mod internals;
 mod output;
-mod table;
 
 use std::fs;
 use std::path::Path;

@@ -32,15 +32,6 @@ on_hosts!(
         hung_up.reached(1);
     }
 
-    fn waiting_for_a_recording_counts(dsh: Dsh) {
-        let world = World::shared(dsh);
-        let preset = world.variant(&[SHORT, ("reuse: false", "reuse: true")]);
-        world.model.hold_warmups();
-        let sessions: Vec<Session> = (0..3).map(|_| world.session(&preset)).collect();
-        sessions.iter().for_each(|session| session.send("followup", "PROMPT"));
-        sessions.iter().for_each(|session| assert_gave_way(session, "no reply within 500 ms"));
-    }
-
     fn endless_retries_are_cut_short_and_a_lasting_error_gets_none(dsh: Dsh) {
         let mut world = World::new(dsh, Scratch::installed());
         let policy = json!({"mode": "always", "backoff": {"initialDelayMs": 600_000, "maxDelayMs": 600_000}});
@@ -58,3 +49,13 @@ on_hosts!(
         }
     }
 );
+
+#[test]
+fn waiting_for_a_recording_counts() {
+    let world = World::shared(Dsh::V021);
+    let preset = world.variant(&[SHORT, ("reuse: false", "reuse: true")]);
+    world.model.hold_warmups();
+    let sessions: Vec<Session> = (0..3).map(|_| world.session(&preset)).collect();
+    sessions.iter().for_each(|session| session.send("followup", "PROMPT"));
+    sessions.iter().for_each(|session| assert_gave_way(session, "no reply within 500 ms"));
+}

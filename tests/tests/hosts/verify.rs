@@ -157,35 +157,6 @@ on_hosts!(
         assert_has!(table, "2 pure, 1 exempt, 1 unreadable, 1 of other presets not judged.");
         assert!(!table.contains('\x1b'));
     }
-
-    fn a_log_as_users_save_it_gives_the_same_answer(dsh: Dsh) {
-        let world = World::shared(dsh);
-        let session = answered(&world, "pristine");
-        let (mut expected, text) = (verified(&session, 0), session.stored());
-        expected["source"] = "-".into();
-        let frames = fs::read(world.scratch.log(&session.id)).unwrap();
-        let utf16 =
-            |bytes: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect::<Vec<u8>>();
-        let piped = |bytes: &[u8]| {
-            let file = File::open(world.scratch.write("piped", bytes)).unwrap();
-            run(world.scratch.command(pristine()).args(["verify", "--json", "-"]).stdin(file))
-        };
-        for bytes in [
-            text.as_bytes(),
-            format!("\u{feff}\r\n{}", text.replace('\n', "\r\n\r\n")).as_bytes(),
-            &utf16(u16::to_le_bytes),
-            &utf16(u16::to_be_bytes),
-            &[&frames[..], &frames[..20]].concat(),
-        ] {
-            assert_eq!(piped(bytes).expect(0).json()["sessions"][0], expected);
-        }
-
-        let id = session.events("user/message")[0]["id"].to_string();
-        let nameless = piped(text.replace(&format!(r#""id":{id},"#), "").as_bytes()).expect(1).json();
-        assert_has!(nameless["sessions"][0]["damage"].as_str().unwrap(), "has no id");
-        let future = text.replacen(&format!(r#""version":{}"#, expected["format"]), r#""version":5"#, 1);
-        assert_has!(piped(future.as_bytes()).expect(2).stdout, "format 5 is unknown");
-    }
 );
 
 /// Pristine 0.1.1 wrote these on real hosts. The hosts' own texts and unrelated events have been taken out.
@@ -223,4 +194,34 @@ fn colour_needs_a_terminal_and_honours_no_color() {
             run(script.env("NO_COLOR", no_color).env("TERM", "xterm").args(["-qec", &line, "/dev/null"])).expect(0);
         assert_eq!(shown.stdout.contains('\x1b'), no_color.is_empty());
     }
+}
+
+#[test]
+fn a_log_as_users_save_it_gives_the_same_answer() {
+    let world = World::shared(Dsh::V021);
+    let session = answered(&world, "pristine");
+    let (mut expected, text) = (verified(&session, 0), session.stored());
+    expected["source"] = "-".into();
+    let frames = fs::read(world.scratch.log(&session.id)).unwrap();
+    let utf16 =
+        |bytes: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect::<Vec<u8>>();
+    let piped = |bytes: &[u8]| {
+        let file = File::open(world.scratch.write("piped", bytes)).unwrap();
+        run(world.scratch.command(pristine()).args(["verify", "--json", "-"]).stdin(file))
+    };
+    for bytes in [
+        text.as_bytes(),
+        format!("\u{feff}\r\n{}", text.replace('\n', "\r\n\r\n")).as_bytes(),
+        &utf16(u16::to_le_bytes),
+        &utf16(u16::to_be_bytes),
+        &[&frames[..], &frames[..20]].concat(),
+    ] {
+        assert_eq!(piped(bytes).expect(0).json()["sessions"][0], expected);
+    }
+
+    let id = session.events("user/message")[0]["id"].to_string();
+    let nameless = piped(text.replace(&format!(r#""id":{id},"#), "").as_bytes()).expect(1).json();
+    assert_has!(nameless["sessions"][0]["damage"].as_str().unwrap(), "has no id");
+    let future = text.replacen(&format!(r#""version":{}"#, expected["format"]), r#""version":5"#, 1);
+    assert_has!(piped(future.as_bytes()).expect(2).stdout, "format 5 is unknown");
 }

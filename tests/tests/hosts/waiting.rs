@@ -128,3 +128,17 @@ on_hosts!(
         }
     }
 );
+
+#[test]
+fn an_edit_is_obeyed_on_a_host_whose_steps_cannot_be_changed() {
+    let world = World::boot(Dsh::V021, Scratch::installed());
+    let (session, gate) = warming(&world, "ORIGINAL");
+    session.meddle("withFixedClaims");
+    edit(&session, "ORIGINAL", Some("EDITED SECRET"));
+    gate.open();
+    let real = session.idle().pop().unwrap();
+    assert!(
+        real.said().contains("EDITED REDACTED") && real.tool("bash").is_some() && !real.wire().contains("ORIGINAL")
+    );
+    assert_has!(world.warnings().concat(), "its session carries on");
+}

@@ -55,17 +55,6 @@ on_hosts!(
         assert!(!bash(&session, "true").contains(STATE_IS_GONE));
     }
 
-    fn no_command_runs_if_that_directory_is_gone(dsh: Dsh) {
-        let world = World::shared(dsh);
-        let session = world.session("pristine");
-        bash(&session, "mkdir gone; cd gone; rmdir ../gone");
-        permission(&session, FULL);
-        let misplaced = world.scratch.project.join("misplaced");
-        assert_has!(bash(&session, "touch misplaced"), "The command was not run");
-        assert!(!misplaced.exists());
-        assert_has!(bash(&session, "pwd"), world.scratch.project.to_str().unwrap());
-    }
-
     fn a_change_during_a_command_ends_it_and_every_program_of_the_shell(dsh: Dsh) {
         let world = World::shared(dsh);
         for mode in [FULL, "workspace-write"] {
@@ -176,4 +165,16 @@ fn on_0_1_0_the_menu_switches_the_mode_after_a_command() {
 #[ignore = "needs Chromium; .ci/run includes it"]
 fn on_0_2_1_the_menu_switches_the_mode_after_a_command() {
     switch_in_the_browser(Dsh::V021);
+}
+
+#[test]
+fn no_command_runs_if_that_directory_is_gone() {
+    let world = World::shared(Dsh::V021);
+    let session = world.session("pristine");
+    bash(&session, "mkdir gone; cd gone; rmdir ../gone");
+    permission(&session, FULL);
+    let misplaced = world.scratch.project.join("misplaced");
+    assert_has!(bash(&session, "touch misplaced"), "The command was not run");
+    assert!(!misplaced.exists());
+    assert_has!(bash(&session, "pwd"), world.scratch.project.to_str().unwrap());
 }

@@ -1,4 +1,6 @@
 //! Runs `table.txt` under Pristine, with Standard and Minimal as the controls.
+//!
+//! On Windows those two have no bash. There each call must end with a status, and give any result that the table names.
 
 use std::cell::LazyCell;
 use std::collections::HashMap;
@@ -6,12 +8,14 @@ use std::sync::{Arc, LazyLock, Mutex};
 use std::thread;
 use std::time::Duration;
 
+use e2e::{Dsh, Reply, World, fetch};
 use regex::Regex;
-
-use super::*;
+use serde_json::json;
 
 /// Minimal hangs on some of the commands. Pristine takes the same limit from it, and must never reach it.
 const TIMEOUT: &str = "timeoutMs: 15000";
+/// The only mode in which Windows has bash.
+const FULL_ACCESS: &str = "danger-full-access";
 const SEQUENCES_AT_ONCE: usize = 6;
 
 #[derive(Default)]
@@ -92,7 +96,7 @@ fn results(world: &World, pending: &Pending, preset: &str, sequence: &Sequence) 
     let folder = tempfile::tempdir_in(world.scratch.root.path()).unwrap().keep();
     let id = world.call("create", json!({"preset": preset, "cwd": folder}));
     let session = world.attach(id.as_str().unwrap());
-    if let Some(mode) = sequence.mode {
+    if let Some(mode) = if cfg!(windows) { Some(FULL_ACCESS) } else { sequence.mode } {
         session.call("mode", json!({"mode": mode}));
     }
     for call in &sequence.calls {
@@ -135,41 +139,57 @@ fn check(mut world: World) {
 }
 
 fn faults_of(sequence: &Sequence, results_under: impl Fn(&str) -> Vec<String>) -> String {
-    let [ours, standard] = ["pristine", "standard"].map(&results_under);
+    let ours = results_under("pristine");
     // Minimal is slow, and is asked only where Standard does not settle the matter.
-    let minimal = LazyCell::new(|| results_under("minimal"));
+    let [standard, minimal] = ["standard", "minimal"].map(|preset| {
+        let results_under = &results_under;
+        LazyCell::new(move || results_under(preset))
+    });
     let mut faults = String::new();
     for (at, call) in sequence.calls.iter().enumerate() {
         let result = normalised(&ours[at]);
         let is_stock = || result == normalised(&standard[at]) || result == normalised(&minimal[at]);
         let fault = match &call.differs {
             _ if ours[at].contains("timed out") => "it hung",
+            _ if !ours[at].ends_with(']') => "it has no status",
             Some(expected) if result != *expected => "it is not the result that the table names",
-            None if !is_stock() => "it is neither Standard's result nor Minimal's",
+            None if !cfg!(windows) && !is_stock() => "it is neither Standard's result nor Minimal's",
             _ => continue,
         };
         faults += &format!("# {}, call {}: {fault}\n", sequence.title, at + 1);
-        faults += &format!("  Pristine {:?}\n  Standard {:?}\n  Minimal  {:?}\n", ours[at], standard[at], minimal[at]);
+        faults += &format!("  Pristine {:?}\n", ours[at]);
+        if !cfg!(windows) {
+            faults += &format!("  Standard {:?}\n  Minimal  {:?}\n", standard[at], minimal[at]);
+        }
     }
     faults
 }
 
-fn host() -> World {
-    crate::catalog::future_host_unstarted(Dsh::V021, |_, rows| rows.replace("timeoutMs: 300000", TIMEOUT))
+fn host(dsh: Dsh) -> World {
+    World::with_edited_presets(dsh, |_, rows| rows.replace("timeoutMs: 300000", TIMEOUT))
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "hosts are fetched on Linux only")]
 fn every_call_gives_standards_result_or_minimals() {
-    check(host());
+    check(host(Dsh::V021));
 }
 
 /// The oldest bash to be had for Linux. It is told that it runs on macOS, so it does not open its pipe afresh.
 #[test]
 #[ignore = "needs bash 4.4; .ci/run includes it"]
 fn also_with_an_old_bash_that_works_as_on_macos() {
-    let mut world = host();
+    let mut world = host(Dsh::V021);
     let folders = [world.dsh.bin(), fetch("bash")].map(|folder| folder.display().to_string());
     world.env.push(("PATH", format!("{}:{}", folders.join(":"), std::env::var("PATH").unwrap())));
     world.env.push(("OSTYPE", "darwin".into()));
     check(world);
+}
+
+/// For macOS and Windows. `PRISTINE_NEWEST_DSH` names the folder of the `dsh` that takes the imitation's place.
+#[cfg(not(target_os = "linux"))]
+#[test]
+#[ignore = "needs a dsh; the GitHub workflow includes it"]
+fn on_this_system() {
+    check(host(Dsh::Imitation));
 }
