@@ -101,25 +101,18 @@ export class AgentShell {
     const stopped = AbortSignal.any([call.signal, this.#closing.signal])
     const prepared = await this.#prepare(command, call, stopped)
     if (!prepared) return undefined
-    const { bash, plan, workingDirectory } = prepared
-    const signal = AbortSignal.any([stopped, AbortSignal.timeout(this.#setup.limits.timeoutMs)])
+    const { bash } = prepared
 
-    let { outcome, hasBegun } = await bash.run(plan.prepare, signal)
-    const isReady = outcome.kind === 'finished'
-    if (isReady) {
-      this.#previous = { workingDirectory, shellDirectory: bash.directory }
-      ;({ outcome, hasBegun } = await bash.run(plan.run, signal, output))
-    }
-    const ranInSubshell = outcome.kind === 'finished' && !hasBegun
-    if (ranInSubshell) ({ outcome } = await bash.run(plan.runInSubshell, signal, output))
+    // Node can collect an `AbortSignal.timeout` that only `AbortSignal.any` refers to, which then never fires.
+    const timeout = new AbortController()
+    const timer = setTimeout(() => timeout.abort(), this.#setup.limits.timeoutMs)
+    const { outcome, wasSent, ranInSubshell } = await this.#send(prepared, AbortSignal.any([stopped, timeout.signal]), output)
+    clearTimeout(timer)
+    if (outcome.kind === 'finished') return { ending: outcome, ranInSubshell }
 
-    if (outcome.kind === 'finished') {
-      this.#previous = { workingDirectory, shellDirectory: bash.directory }
-      return { ending: outcome, ranInSubshell }
-    }
-    if (!this.#shells.has(bash) && !stopped.aborted) {
-      // The mode changed. A command that had not been sent can run under the new one.
-      if (!isReady) return this.#run(command, call, output)
+    const modeHasChanged = !this.#shells.has(bash) && !stopped.aborted
+    if (modeHasChanged) {
+      if (!wasSent) return this.#run(command, call, output)
       this.change = null
       return { ending: { kind: 'modeChanged' }, ranInSubshell }
     }
@@ -130,7 +123,28 @@ export class AgentShell {
       return undefined
     }
     if (outcome.kind === 'interrupted') return { ending: { kind: 'timedOut' }, ranInSubshell }
-    return { ending: isReady ? outcome : { kind: 'notRun' }, ranInSubshell }
+    return { ending: wasSent ? outcome : { kind: 'notRun' }, ranInSubshell }
+  }
+
+  /**
+   * Writes the plan's scripts to the shell, for as long as each one finishes.
+   * @param {{ bash: BashProcess, plan: import('./pristine-shell.types.js').Plan, workingDirectory: string }} prepared
+   * @param {AbortSignal} signal
+   * @param {Capture} output
+   */
+  async #send({ bash, plan, workingDirectory }, signal, output) {
+    /** @param {string} script */
+    const run = async script => {
+      const ran = await bash.run(script, signal, output)
+      if (ran.outcome.kind === 'finished') this.#previous = { workingDirectory, shellDirectory: bash.directory }
+      return ran
+    }
+    const ready = await run(plan.prepare)
+    if (ready.outcome.kind !== 'finished') return { outcome: ready.outcome, wasSent: false, ranInSubshell: false }
+    const whole = await run(plan.run)
+    const ranInSubshell = whole.outcome.kind === 'finished' && !whole.hasBegun
+    const { outcome } = ranInSubshell ? await run(plan.runInSubshell) : whole
+    return { outcome, wasSent: true, ranInSubshell }
   }
 
   /**

@@ -6,7 +6,7 @@
 /** @typedef {import('./pristine-shell-output.mjs').Capture} Capture */
 /** @typedef {{ kind: 'exited', status: number } | { kind: 'killed', signal: string }} Exit */
 /** @typedef {Exit | { kind: 'finished', status: number } | { kind: 'interrupted' }} Outcome */
-/** @typedef {{ output?: Capture, hasBegun: boolean, finish(outcome: Outcome, wait?: Wait): void }} Script */
+/** @typedef {{ output: Capture, hasBegun: boolean, finish(outcome: Outcome, wait?: Wait): void }} Script */
 
 /** What every report starts with. */
 const REPORT_LEAD = '\ufdd0'
@@ -62,7 +62,7 @@ export class BashProcess {
    * Writes a script, and waits for its report, for `signal`, or for the end of bash.
    * @param {string} text
    * @param {AbortSignal} signal
-   * @param {Capture} [output] Gets what is printed once the script has reported that its command began.
+   * @param {Capture} output Gets what is printed once the script has reported that its command began.
    * @returns {Promise<{ outcome: Outcome, hasBegun: boolean }>}
    */
   async run(text, signal, output) {
@@ -150,7 +150,7 @@ export class BashProcess {
   #addOutput(text) {
     if (this.#isEnded) return
     this.#quiet?.refresh()
-    if (this.#script?.hasBegun) this.#script.output?.add(text)
+    if (this.#script?.hasBegun) this.#script.output.add(text)
     else this.#onBackgroundOutput(text)
   }
 
