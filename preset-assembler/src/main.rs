@@ -3,6 +3,7 @@
 //! It composes what the plugin crates declare and holds none of their rules. Each command is a module of `commands`,
 //! and stands on the shared parts beside it: `preset` (the files that we emit), `dsh` (its home, patch and process),
 //! `installation` (the preset's folder in that home), `logs` (its session logs) and `disk`. Read `preset` first.
+//! `installation` stands on `preset`, which stands on `dsh`. Neither of those imports a part above it.
 
 mod advice;
 mod cli;
@@ -11,6 +12,7 @@ mod disk;
 mod dsh;
 mod installation;
 mod logs;
+mod names;
 mod preset;
 mod terminal;
 mod yaml;

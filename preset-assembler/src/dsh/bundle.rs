@@ -8,7 +8,7 @@ use tracing::warn;
 use super::home::Home;
 use crate::advice::shell_word;
 use crate::disk;
-use crate::preset::{PACKAGE, VERSION};
+use crate::names::{PACKAGE, VERSION};
 
 #[derive(Debug)]
 pub(crate) struct Bundle {

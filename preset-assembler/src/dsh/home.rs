@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::{disk, preset};
+use crate::{disk, names};
 
 pub(crate) const PATCH: &str = "cordis.patch.yml";
 pub(crate) const PRESETS: &str = ".agent-presets";
@@ -43,7 +43,7 @@ impl Home {
     }
 
     pub(crate) fn preset(&self) -> PathBuf {
-        self.presets().join(preset::ID)
+        self.presets().join(names::ID)
     }
 
     /// The patch that applies to every profile.
@@ -57,7 +57,7 @@ impl Home {
 
     /// A name for a new backup of the preset folder.
     pub(crate) fn next_backup(&self) -> PathBuf {
-        disk::unused_name(&self.presets().join(format!(".{}-backup", preset::ID)))
+        disk::unused_name(&self.presets().join(format!(".{}-backup", names::ID)))
     }
 
     /// The folder of one profile.

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::home::{Home, PATCH, PRESETS};
 use crate::disk::{self, Rewrite};
-use crate::preset;
+use crate::names;
 use crate::yaml::{self, List, flow};
 
 /// The id of the home's row. `register-preset.mjs` knows it too.
@@ -44,7 +44,7 @@ struct Row {
 impl Patch {
     /// The home's patch.
     pub(crate) fn read(home: &Home) -> Result<Self> {
-        let module = in_home(preset::REGISTER);
+        let module = in_home(names::REGISTER);
         let name = format!("./{module}");
         // Hosts before 0.1.2 leave the name as it is and would look for it in the profile. They need no registration.
         let is_unresolved = format!("ctx[Symbol.for('cordis.entry')]?.options?.name === '{name}'");
@@ -55,7 +55,7 @@ impl Patch {
 
     /// The patch of one profile.
     pub(crate) fn of_profile(home: &Home, profile: impl AsRef<Path>) -> Result<Self> {
-        let module = in_home(preset::PROFILE_WARMUP);
+        let module = in_home(names::PROFILE_WARMUP);
         let wanted = Row {
             id: WARMUP_ID,
             purpose: "Pristine's warmup",
@@ -195,5 +195,5 @@ fn has_settings(row: &Value) -> bool {
 
 /// The path of a file of the installed preset, from the home.
 fn in_home(file: &str) -> String {
-    format!("{PRESETS}/{}/{file}", preset::ID)
+    format!("{PRESETS}/{}/{file}", names::ID)
 }

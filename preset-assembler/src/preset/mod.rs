@@ -16,14 +16,9 @@ use pristine_loader::{LOADER, REGISTRATION};
 
 use self::manifest::Manifest;
 use crate::disk;
+pub(crate) use crate::names::{ID, PACKAGE, REGISTER, VERSION};
 
-/// The preset's id. Stored sessions hold it, so it cannot change.
-pub(crate) const ID: &str = "pristine";
-pub(crate) const PACKAGE: &str = "dsh-pristine";
-pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub(crate) const COMPOSITION: &str = "agent.cordis.yml";
-pub(crate) const REGISTER: &str = "register.mjs";
-pub(crate) const PROFILE_WARMUP: &str = "profile-warmup.mjs";
 
 pub(crate) const PLUGINS: [&Plugin; 3] = [&warmup_bootstrap::PLUGIN, &catalog_swap::PLUGIN, &windows_shell::PLUGIN];
 
