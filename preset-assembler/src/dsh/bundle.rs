@@ -16,7 +16,7 @@ pub(crate) struct Bundle {
     pub(crate) profile: String,
     /// The package's folder, which may be missing.
     pub(crate) folder: PathBuf,
-    /// What the profile depends on: a version, `link:` and a folder, or `file:` and an archive.
+    /// What the profile depends on: a version, `link:` and a folder, `file:` and an archive, or a git URL.
     source: String,
 }
 
@@ -50,6 +50,10 @@ impl Bundle {
         }
         if self.source.starts_with("file:") {
             return self.plugin_command(&format!("add ./{PACKAGE}-{VERSION}.tgz"));
+        }
+        let is_git_url = self.source.contains([':', '/']);
+        if is_git_url {
+            return self.plugin_command(&format!("update {PACKAGE}"));
         }
         self.plugin_command(&format!("add {PACKAGE}@{VERSION}"))
     }

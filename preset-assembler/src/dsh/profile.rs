@@ -10,6 +10,7 @@ use url::Url;
 
 use super::bundle::package_json;
 use super::home::{Home, PATCH};
+use crate::names::PACKAGE;
 use crate::yaml::List;
 
 /// The profile that serves the browser UI, and that dsh starts unless told otherwise.
@@ -86,6 +87,14 @@ impl Profile {
         let place = |folder: &Path| folder.join("node_modules").join(package);
         let found = self.folder.ancestors().map(place).find(|folder| folder.join("package.json").exists());
         Some(found.unwrap_or_else(|| place(&self.folder)))
+    }
+
+    /// The preset's folder in Pristine's bundle: the package itself, or its `preset` if it came from a git URL.
+    pub(crate) fn bundled_preset(&self) -> Option<PathBuf> {
+        let package = self.bundle(PACKAGE)?;
+        let patches = patches_of_bundle(&package);
+        let beside_patch = patches.first().and_then(|patch| patch.parent());
+        Some(beside_patch.map_or(package, Path::to_owned))
     }
 
     pub(crate) fn rows(&self) -> &[Row] {

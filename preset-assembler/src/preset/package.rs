@@ -1,4 +1,6 @@
 //! The preset as a package, which is what dsh calls a bundle. `scripts/pack` adds the command to the copy for npm.
+//!
+//! The `package.json` at the root of the repository makes the same bundle of the tracked `preset/`, for a git URL.
 
 use serde_json::json;
 

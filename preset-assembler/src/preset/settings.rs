@@ -6,7 +6,7 @@ use anyhow::Result;
 use plugin_abi::{Plugin, rows};
 use serde_json::Value;
 
-use super::{COMPOSITION, PACKAGE, PLUGINS};
+use super::{COMPOSITION, PLUGINS};
 use crate::dsh::home::Home;
 use crate::dsh::patch;
 use crate::dsh::profile::{Profile, Row};
@@ -90,7 +90,7 @@ pub(crate) fn folder(home: &Home, profile: &Profile, loading: Loading) -> PathBu
     };
     let found = match loading {
         Loading::Folder => None,
-        Loading::Registration => beside_module_of(patch::ID).or_else(|| profile.bundle(PACKAGE)),
+        Loading::Registration => beside_module_of(patch::ID).or_else(|| profile.bundled_preset()),
         Loading::WarmupOnly => beside_module_of(patch::WARMUP_ID),
     };
     found.unwrap_or_else(|| home.preset())

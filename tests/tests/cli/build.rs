@@ -87,3 +87,20 @@ fn completions_know_the_commands() {
         assert_has!(Scratch::default().pristine(&["completions", shell]).expect(0).stdout, "dry-run");
     }
 }
+
+#[test]
+fn the_repository_is_the_same_bundle_as_a_build() {
+    let scratch = Scratch::default();
+    scratch.pristine(&["build"]).expect(0);
+    let json = |text: String| serde_json::from_str::<serde_json::Value>(&text).unwrap();
+    let built = json(scratch.read("project/preset/package.json"));
+    let root = json(scratch.read(repository().join("package.json")));
+    for key in ["name", "version", "description", "license"] {
+        assert_eq!(root[key], built[key], "{key} in the repository's package.json");
+    }
+    assert_eq!(json(scratch.read(repository().join("package-lock.json")))["version"], built["version"]);
+    // pnpm refuses a git package that has a build script, and dsh one whose `engines` or peers do not fit.
+    for key in ["scripts", "dependencies", "peerDependencies", "engines"] {
+        assert!(root[key].is_null(), "{key} in the repository's package.json");
+    }
+}

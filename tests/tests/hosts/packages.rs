@@ -9,7 +9,7 @@ use super::*;
 /// The first code block in this language under a heading of `docs/without-rust.md`.
 fn documented(heading: &str, language: &str) -> String {
     let page = fs::read_to_string(repository().join("docs/without-rust.md")).unwrap();
-    let section = page.split("\n### ").find(|section| section.starts_with(heading)).unwrap();
+    let section = page.split("\n### ").find(|section| section.lines().next() == Some(heading)).unwrap();
     let block = section.split_once(&format!("```{language}\n")).unwrap().1;
     block.split_once("```").unwrap().0.into()
 }
@@ -21,7 +21,7 @@ fn user_without_rust(dsh: Dsh) -> World {
     // `scripts/build-preset --check` shows that the committed folder is the same.
     scratch.pristine(&["build"]).expect(0);
     fs::create_dir(scratch.path("tools")).unwrap();
-    for tool in ["sh", "bash", "cat", "cp", "dirname", "mkdir", "sed", "uname"] {
+    for tool in ["sh", "bash", "cat", "cp", "dirname", "git", "mkdir", "sed", "uname"] {
         symlink(format!("/bin/{tool}"), scratch.path("tools").join(tool)).unwrap();
     }
     let path = [
@@ -84,12 +84,64 @@ fn pack(world: &World) -> String {
     run(pack.arg(".")).expect(0).stdout.lines().next().unwrap().into()
 }
 
+/// Commits everything in the scratch's `repository`.
+fn commit(world: &World) {
+    let identity = "-c user.name=test -c user.email=test -c commit.gpgsign=false";
+    type_in(world, "sh", &format!("cd ../repository; git add --all; git {identity} commit --message=next")).expect(0);
+}
+
+/// Makes a git repository of this working tree's tracked files, and returns its URL.
+fn publish_repository(world: &World) -> String {
+    let tracked = run(Command::new("git").current_dir(repository()).args(["ls-files", "-z"])).expect(0).stdout;
+    for file in tracked.split_terminator('\0').filter(|file| !file.starts_with("preset/")) {
+        if let Ok(content) = fs::read(repository().join(file)) {
+            world.scratch.write(format!("repository/{file}"), content);
+        }
+    }
+    world.scratch.pristine(&["build", "--out", "../repository/preset"]).expect(0);
+    type_in(world, "sh", "git init ../repository").expect(0);
+    commit(world);
+    format!("git+{}", file_url(world.scratch.path("repository")))
+}
+
 #[test]
-fn the_readmes_give_the_commands_that_are_tested() {
+#[ignore = "needs pnpm; .ci/run includes it"]
+fn the_git_url_is_added_set_checked_upgraded_and_removed() {
+    let mut world = user_without_rust(Dsh::V021);
+    let profile = world.scratch.home.join("profiles/web");
+    let doctor = |world: &World| run(world.scratch.command_with(Dsh::V021, pristine()).arg("doctor")).expect(0).stdout;
+    let add = documented("Add the bundle", "sh").replace("GIT_URL", &publish_repository(&world));
+    type_in(&world, "sh", &add).expect(0);
+    let packages = type_in(&world, "sh", r#"cd "$DSH_HOME/profiles/web/node_modules"; echo * */Cargo.*"#);
+    assert_eq!(packages.expect(0).stdout, "dsh-pristine */Cargo.*\n", "tools or sources were installed");
+    world.scratch.write(profile.join("cordis.patch.yml"), documented("Change the bundle's settings", "yaml"));
+
+    let newer = world.scratch.read("repository/preset/NOTICE") + "A newer version.\n";
+    world.scratch.write("repository/preset/NOTICE", &newer);
+    commit(&world);
+    let shown = doctor(&world);
+    assert_has!(shown, "as a bundle");
+    assert_has!(shown, "reuse: true");
+    assert!(!shown.contains("Fix:"), "{shown}");
+    follow(&world, "Upgrade the bundle", "sh").expect(0);
+    assert_eq!(world.scratch.read(profile.join("node_modules/dsh-pristine/preset/NOTICE")), newer);
+    // The bundle now differs from the command, so doctor says how to upgrade it.
+    assert_has!(doctor(&world), format!("`{}`", documented("Upgrade the bundle", "sh").trim()));
+
+    fs::remove_dir_all(world.scratch.path("repository")).unwrap();
+    world.start();
+    assert_works_with_reuse(&world);
+
+    follow(&world, "Remove the bundle", "sh").expect(0);
+    world.restart("TERM");
+    assert!(!world.presets().contains(&"pristine".into()));
+}
+
+#[test]
+fn the_readmes_give_the_install_line_that_is_tested() {
     for file in ["README.md", "README.zh.md"] {
         let readme = fs::read_to_string(repository().join(file)).unwrap();
         assert_has!(readme, documented("Add the bundle", "sh"));
-        assert_has!(readme, documented("Copy the folder", "sh"));
     }
 }
 
@@ -116,11 +168,11 @@ fn the_folder_is_copied_and_upgraded_and_its_settings_stay() {
 
 #[test]
 #[ignore = "needs pnpm; .ci/run includes it"]
-fn the_bundle_is_added_set_upgraded_moved_and_removed() {
+fn a_clone_is_added_set_upgraded_moved_and_removed() {
     for dsh in [Dsh::V021, Dsh::Imitation] {
         let mut world = user_without_rust(dsh);
         let profile = world.scratch.home.join("profiles/web");
-        follow(&world, "Add the bundle", "sh").expect(0);
+        follow(&world, "Add the bundle from a clone", "sh").expect(0);
         world.scratch.write(profile.join("cordis.patch.yml"), documented("Change the bundle's settings", "yaml"));
         let newer = pull(&world);
         assert_eq!(world.scratch.read(profile.join("node_modules/dsh-pristine/register.mjs")), newer);
@@ -193,7 +245,7 @@ fn the_tarball_is_a_bundle_that_registers_once_beside_an_install() {
         assert_eq!(world.session("pristine").ask("PROMPT")[0].tool("todo_write").is_none(), both_ways);
         run(world.scratch.command_with(Dsh::V021, pristine()).arg("doctor")).expect(0);
     }
-    follow(&world, "Add the bundle", "sh").expect(0);
+    follow(&world, "Add the bundle from a clone", "sh").expect(0);
     assert!(!profile.join("node_modules/dsh-pristine/bin").exists());
 }
 
@@ -204,7 +256,7 @@ fn without_cargo_the_scripts_give_the_commands_that_need_none() {
     for (shell, extension, language) in [("sh", "sh", "sh"), ("pwsh", "ps1", "powershell")] {
         let script = |name: &str| run(program(&world, shell).arg(repository().join(format!("{name}.{extension}"))));
         let said = script("install").expect(1).stderr;
-        assert_has!(said, documented("Add the bundle", "sh"));
+        assert_has!(said, documented("Add the bundle from a clone", "sh"));
         assert_has!(said, documented("Copy the folder", language));
         assert_has!(script("uninstall").expect(1).stderr, "docs/without-rust.md");
     }

@@ -99,7 +99,7 @@ impl Install<'_> {
     }
 
     fn is_bundle(&self) -> bool {
-        self.profile.bundle(preset::PACKAGE) == Some(self.folder())
+        self.profile.bundled_preset() == Some(self.folder())
     }
 
     /// How to install Pristine for this profile.
