@@ -24,7 +24,7 @@ pub(crate) struct Options {
     /// Build ./preset and link to its files, so that each later build applies without installing again
     #[arg(long)]
     link: bool,
-    /// Replace what is there, keeping your settings and a backup
+    /// Replace what is there, keeping your settings and a backup. A linked install stays linked
     #[arg(long)]
     upgrade: bool,
     /// Show the changes and make none
@@ -50,7 +50,7 @@ pub(crate) fn run(home: &Home, options: &Options) -> Result<()> {
     installation::recover(home)?;
     let plan = Plan::new(home, options)?;
     if let Some(folder) = &plan.link_to {
-        output::build(folder, &[])?;
+        output::build(folder, &preset::PLUGINS)?;
     }
     let backup = plan.apply(home).inspect_err(|_| plan.clear_up(home)).context("nothing was installed")?;
     plan.report(home, backup.as_deref());
@@ -79,7 +79,7 @@ fn check_profile(home: &Home, name: &str) -> Result<()> {
 struct Plan {
     /// The new folder, unless the present one is up to date.
     contents: Option<Contents>,
-    /// The folder that `--link` builds and links to.
+    /// The folder to build and link to.
     link_to: Option<PathBuf>,
     /// The patches that hold a row of ours, or will. The home's is the first.
     patches: Vec<Patch>,
@@ -101,7 +101,7 @@ impl Plan {
         }
 
         let folder = home.preset();
-        let link_to = if options.link { Some(std::path::absolute(output::DEFAULT_FOLDER)?) } else { None };
+        let link_to = folder_to_link_to(home, options)?;
         if installation::is_up_to_date(&folder, link_to.as_deref(), options.upgrade) {
             return Ok(Self { contents: None, link_to, patches, rewrites });
         }
@@ -119,8 +119,11 @@ impl Plan {
     }
 
     fn show(&self, home: &Home) {
+        if let Some(folder) = &self.link_to {
+            say!("Would build {}", folder.display());
+        }
         if self.contents.is_none() && self.rewrites.is_empty() {
-            say!("Pristine {VERSION} is already installed; nothing would change.");
+            say!("Pristine {VERSION} is already installed; nothing would change in the home.");
         }
         if let Some(contents) = &self.contents {
             if installation::is_occupied(home).unwrap_or(true) {
@@ -181,6 +184,14 @@ impl Plan {
             say!("Pristine's row in {} has `disabled: true`; delete that line to use it.", patch.path.display());
         }
     }
+}
+
+/// `./preset` for `--link`. An upgrade keeps to the build that the install links to, if that is still there.
+fn folder_to_link_to(home: &Home, options: &Options) -> Result<Option<PathBuf>> {
+    if options.link {
+        return Ok(Some(std::path::absolute(output::DEFAULT_FOLDER)?));
+    }
+    Ok(installation::linked_build(&home.preset()).filter(|built| options.upgrade && preset::is_ours(built)))
 }
 
 /// The same call with `--upgrade`.

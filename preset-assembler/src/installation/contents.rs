@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use plugin_abi::rows;
 
+use super::linked;
 use crate::disk::{self, Rewrite};
 use crate::preset::manifest::{Manifest, State};
 use crate::preset::{self, COMPOSITION, Emitted, takeover, warmup_patch};
@@ -38,11 +39,13 @@ pub(crate) fn is_up_to_date(folder: &Path, link_to: Option<&Path>, upgrade: bool
             _ if file.editable && upgrade => matches!(old.upgraded_settings(file), Ok(None)),
             _ if file.editable => path.is_file(),
             Some(built) => fs::read_link(&path).is_ok_and(|target| target == built.join(file.name)),
-            // An upgrade without `--link` turns linked programs into files.
+            // An upgrade that has no build to link to turns linked programs into files.
             None => file.is_in(folder) && !(upgrade && path.is_symlink()),
         }
     };
-    !folder.is_symlink() && preset::all().iter().all(is_current)
+    let names = disk::names(folder).unwrap_or_default();
+    let needs_clearing = upgrade && names.iter().any(|name| linked::is_left_over(&folder.join(name), &old.manifest));
+    !folder.is_symlink() && !needs_clearing && preset::all().iter().all(is_current)
 }
 
 impl Contents {
@@ -76,11 +79,16 @@ impl Contents {
             contents.entries.push((file.name.into(), source));
         }
         contents.note_edited_programs(&old, &files);
+        if let (None, Some(gone)) = (link_to, linked::linked_build(folder)) {
+            contents.remarks.push(format!("The build in {} is gone, so this install is a copy.", gone.display()));
+        }
 
         // Rows that the user added may load files that the user added.
         for name in disk::names(folder)? {
             let is_replaced = files.iter().any(|file| file.name == name);
-            if !is_replaced && old.manifest.state(&folder.join(&name)) != State::Unchanged {
+            let path = folder.join(&name);
+            let is_ours = old.manifest.state(&path) == State::Unchanged || linked::is_left_over(&path, &old.manifest);
+            if !is_replaced && !is_ours {
                 let source = old.kept(Path::new(&name))?;
                 contents.entries.push((name, source));
             }

@@ -4,6 +4,7 @@
 //! [`recover`] does with it after a kill. The caller holds the home's lock.
 
 mod contents;
+mod linked;
 mod removal;
 mod swap;
 
@@ -12,6 +13,7 @@ use std::path::Path;
 use anyhow::Result;
 
 pub(crate) use self::contents::{Contents, Source, is_up_to_date};
+pub(crate) use self::linked::linked_build;
 pub(crate) use self::removal::{take_apart, take_offline};
 pub(crate) use self::swap::{go_live, stage};
 use crate::disk;

@@ -7,30 +7,34 @@ use anyhow::{Context, Result, ensure};
 use plugin_abi::Plugin;
 
 use super::manifest::{Manifest, State};
-use super::{COMPOSITION, Emitted, PLUGINS, VERSION};
+use super::{Emitted, PLUGINS, VERSION};
 use crate::disk;
 use crate::terminal::say;
 
 pub(crate) const DEFAULT_FOLDER: &str = "preset";
 
-/// Writes a preset of the plugins in `only`, or of all if there are none.
-pub(crate) fn build(folder: &Path, only: &[&Plugin]) -> Result<()> {
+/// Writes a preset of these plugins. It takes no plugin out of a folder, since an install may link to it.
+pub(crate) fn build(folder: &Path, plugins: &[&Plugin]) -> Result<()> {
     disk::create_folder(folder)?;
     let _lock = disk::lock(folder);
-    let manifest = Manifest::read(folder);
-    // Edited rows stay, so the plugins that they may name stay too.
-    let rows = folder.join(COMPOSITION);
-    let keeps_rows = rows.exists() && manifest.state(&rows) == State::Edited;
-    let is_wanted = |plugin: &&Plugin| {
-        let is_needed = keeps_rows && folder.join(plugin.wasm.name).exists();
-        is_needed || only.is_empty() || only.iter().any(|one| one.id == plugin.id)
-    };
-    let plugins: Vec<_> = PLUGINS.into_iter().filter(is_wanted).collect();
-    for path in update(folder, &manifest, &super::files(&plugins))?.kept_settings {
+    let others = other_plugins(folder, plugins);
+    ensure!(
+        others.is_empty(),
+        "{} also holds {}, which this build would remove; choose another folder with --out",
+        folder.display(),
+        others.join(" and ")
+    );
+    for path in update(folder, &Manifest::read(folder), &super::files(plugins))?.kept_settings {
         say!("Kept {}, which differs from the default. Delete it to start afresh.", path.display());
     }
     say!("Built Pristine {VERSION} in {}", folder.display());
     Ok(())
+}
+
+/// The names of the plugins in a folder that are not among these.
+pub(crate) fn other_plugins(folder: &Path, plugins: &[&Plugin]) -> Vec<&'static str> {
+    let present = PLUGINS.into_iter().filter(|plugin| folder.join(plugin.wasm.name).exists());
+    present.filter(|plugin| plugins.iter().all(|one| one.id != plugin.id)).map(|plugin| plugin.name).collect()
 }
 
 /// Writes a plugin into a folder of the user's, and returns whether anything changed. The caller holds the lock.

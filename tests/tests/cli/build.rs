@@ -22,13 +22,9 @@ fn a_build_is_the_same_wherever_it_goes() {
 }
 
 #[test]
-fn only_emits_just_that_plugin_even_over_a_full_build() {
+fn only_emits_just_that_plugin() {
     let scratch = Scratch::default();
-    scratch.pristine(&["build", "--out", "../home"]).expect(0);
     scratch.pristine(&["build", "--out", "../home", "--only", "catalog-swap"]).expect(0);
-    let fresh = Scratch::default();
-    fresh.pristine(&["build", "--out", "../home", "--only", "catalog-swap"]).expect(0);
-    assert!(scratch.snapshot() == fresh.snapshot());
     let names = names(&scratch);
     assert!(names.contains("catalog-swap.wasm") && !names.contains("warmup") && !names.contains("windows"), "{names}");
     assert_eq!(scratch.read("home/agent.cordis.yml").matches("- id:").count(), 1);
@@ -36,6 +32,26 @@ fn only_emits_just_that_plugin_even_over_a_full_build() {
         scratch.pristine(&["build", "--only", "other"]).expect(2).stderr,
         "warmup-bootstrap, catalog-swap, windows-shell"
     );
+}
+
+#[test]
+fn only_takes_no_plugin_out_of_a_folder() {
+    let scratch = Scratch::default();
+    let has = |file: &str| scratch.project.join(file).exists();
+    scratch.pristine(&["build", "--only", "catalog-swap"]).expect(0);
+    assert!(has("preset/catalog-swap.wasm") && !has("preset/warmup-bootstrap.wasm"));
+
+    scratch.pristine(&["install", "--link"]).expect(0);
+    let shown = scratch.pristine(&["build", "--only", "catalog-swap"]).expect(0).stdout;
+    assert!(scratch.preset().join("warmup-bootstrap.wasm").exists());
+    assert_has!(shown, "in preset-catalog-swap");
+    assert!(has("preset-catalog-swap/catalog-swap.wasm") && !has("preset-catalog-swap/warmup-bootstrap.wasm"));
+
+    for folder in ["preset", "../home/.agent-presets/pristine"] {
+        let arguments = ["build", "--only", "catalog-swap", "--out", folder];
+        assert_refused(&scratch, &arguments, "also holds warmup-bootstrap and windows-shell");
+        assert!(has("preset/warmup-bootstrap.wasm"));
+    }
 }
 
 #[test]
@@ -63,21 +79,21 @@ fn a_build_over_0_1_1_replaces_what_is_unchanged_and_keeps_what_is_not() {
 #[test]
 fn builds_at_once_leave_one_whole_build() {
     let choices = [&["--only", "catalog-swap"][..], &[]];
-    let wholes = choices.map(|only| {
-        let scratch = Scratch::default();
-        scratch.pristine(&[&["build", "--out", "../home"], only].concat()).expect(0);
-        scratch.snapshot()
-    });
+    let whole = Scratch::default();
+    whole.pristine(&["build", "--out", "../home"]).expect(0);
     for _ in 0..5 {
         let scratch = Scratch::default();
         let start = |nth: usize| {
             let mut build = scratch.command(pristine());
-            build.args(["build", "--out", "../home"]).args(choices[nth % 2]).stdout(Stdio::null()).spawn().unwrap()
+            build.args(["build", "--out", "../home"]).args(choices[nth % 2]);
+            build.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap()
         };
-        for mut build in std::array::from_fn::<_, 8, _>(start) {
-            assert!(build.wait().unwrap().success());
+        for build in std::array::from_fn::<_, 8, _>(start) {
+            let ended = build.wait_with_output().unwrap();
+            let error = String::from_utf8_lossy(&ended.stderr);
+            assert!(ended.status.success() || error.contains("also holds"), "{error}");
         }
-        assert!(wholes.contains(&scratch.snapshot()));
+        assert!(scratch.snapshot() == whole.snapshot());
     }
 }
 

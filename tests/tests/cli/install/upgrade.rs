@@ -129,6 +129,26 @@ fn a_linked_folder_becomes_a_real_one_that_links_to_the_users_files() {
 }
 
 #[test]
+fn a_link_install_stays_linked_to_its_build_wherever_the_upgrade_is_run() {
+    let scratch = Scratch::default();
+    scratch.pristine(&["install", "--link"]).expect(0);
+    scratch.set("reuse: false", "reuse: true");
+    let linked = scratch.snapshot();
+    let program = scratch.read("project/preset/register.mjs");
+
+    // An earlier version had another register.mjs, no catalog-swap.mjs, and a file that is gone.
+    scratch.write("project/preset/register.mjs", "older");
+    fs::remove_file(scratch.preset().join("catalog-swap.mjs")).unwrap();
+    symlink(scratch.project.join("preset/dropped.mjs"), scratch.preset().join("dropped.mjs")).unwrap();
+    run(scratch.command(pristine()).current_dir(scratch.path("")).args(["install", "--upgrade"])).expect(0);
+
+    fs::remove_dir_all(scratch.path(BACKUP)).unwrap();
+    assert!(scratch.snapshot() == linked);
+    assert_eq!(scratch.read(scratch.preset().join("register.mjs")), program);
+    assert!(!scratch.path("preset").exists());
+}
+
+#[test]
 fn a_link_install_whose_checkout_is_gone_is_mended_or_removed() {
     for arguments in [["install", "--upgrade"], ["uninstall", "--yes"]] {
         let scratch = Scratch::default();
