@@ -11,8 +11,10 @@ use crate::disk::{self, Rewrite};
 use crate::dsh::bundle::{self, Bundle};
 use crate::dsh::home::Home;
 use crate::dsh::patch::Patch;
+use crate::dsh::profile::Profile;
 use crate::installation::{self, Contents, Source};
-use crate::preset::{self, VERSION, output};
+use crate::preset::settings::{self, Loading};
+use crate::preset::{self, VERSION, output, unused};
 use crate::terminal::say;
 use crate::{advice, logs};
 
@@ -113,7 +115,7 @@ impl Plan {
             let upgrade = advice::command(&upgrade_arguments(options));
             bail!("{} holds {what}; `{upgrade}` replaces it, keeping settings and a backup", folder.display());
         }
-        let mut contents = Contents::plan(&folder, link_to.as_deref())?;
+        let mut contents = Contents::plan(home, link_to.as_deref())?;
         rewrites.append(&mut contents.rewrites);
         Ok(Self { contents: Some(contents), link_to, patches, rewrites })
     }
@@ -132,7 +134,7 @@ impl Plan {
             for (name, source) in &contents.entries {
                 let path = home.preset().join(name);
                 match source {
-                    Source::Bytes(_) => say!("Would write {}", path.display()),
+                    Source::Bytes(_) | Source::CopyOf(_) => say!("Would write {}", path.display()),
                     Source::LinkTo(target) => say!("Would link {} to {}", path.display(), target.display()),
                     Source::Old => say!("Would keep your {}", path.display()),
                 }
@@ -213,6 +215,13 @@ fn advise(home: &Home, options: &Options) {
     for bundle in Bundle::active(home) {
         let remove = bundle.remove_command();
         say!("This folder runs in place of the bundle in the {} profile. `{remove}` removes that.", bundle.profile);
+        let profile = Profile::read(home, &bundle.profile);
+        if let Some((_, patch)) = settings::of_bundle_row(&profile) {
+            say!("The bundle's settings in {} win over this folder's, but only until then.", patch.display());
+        }
+        for unused in unused::find(home, &profile, Loading::Registration) {
+            say!("In that profile, {unused}");
+        }
     }
     if logs::needs_repair(&home.sessions()) {
         let repair = advice::command("repair");

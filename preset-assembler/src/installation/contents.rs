@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use plugin_abi::rows;
 
-use super::linked;
+use super::{from_bundle, linked};
 use crate::disk::{self, Rewrite};
+use crate::dsh::home::Home;
 use crate::preset::manifest::{Manifest, State};
 use crate::preset::{self, COMPOSITION, Emitted, takeover, warmup_patch};
 use crate::yaml::List;
@@ -28,6 +29,8 @@ pub(crate) enum Source {
     LinkTo(PathBuf),
     /// A copy of the old folder's entry. A link stays a link.
     Old,
+    /// A copy of a file or folder that is elsewhere.
+    CopyOf(PathBuf),
 }
 
 /// Whether the folder needs no change. With `link_to`, the programs must be links to that folder's.
@@ -49,8 +52,9 @@ pub(crate) fn is_up_to_date(folder: &Path, link_to: Option<&Path>, upgrade: bool
 }
 
 impl Contents {
-    /// Plans the folder that takes the place of `folder`, which may not exist.
-    pub(crate) fn plan(folder: &Path, link_to: Option<&Path>) -> Result<Self> {
+    /// Plans the folder that takes the place of the home's, which may not exist.
+    pub(crate) fn plan(home: &Home, link_to: Option<&Path>) -> Result<Self> {
+        let folder = &home.preset();
         let old = Old::read(folder);
         let old_rows = List::read(&folder.join(COMPOSITION))?;
         let mut contents = Self::default();
@@ -65,6 +69,7 @@ impl Contents {
                 }
             }
             Some(_) => contents.remarks.push("Your settings are unchanged.".into()),
+            None if disk::names(folder)?.is_empty() => converted = contents.carry_from_bundle(home)?,
             None => {}
         }
 
@@ -94,6 +99,14 @@ impl Contents {
             }
         }
         Ok(contents)
+    }
+
+    /// Returns the text of the settings file, if the user has settings for the bundle.
+    fn carry_from_bundle(&mut self, home: &Home) -> Result<Option<String>> {
+        let Some(carried) = from_bundle::carry(home)? else { return Ok(None) };
+        self.entries.extend(carried.files.into_iter().map(|(name, path)| (name, Source::CopyOf(path))));
+        self.remarks.extend(carried.remarks);
+        Ok(Some(carried.rows.text().into()))
     }
 
     fn carry_settings(&mut self, old: &Old, file: &Emitted) -> Result<Source> {

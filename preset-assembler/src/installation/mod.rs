@@ -4,6 +4,7 @@
 //! [`recover`] does with it after a kill. The caller holds the home's lock.
 
 mod contents;
+mod from_bundle;
 mod linked;
 mod removal;
 mod swap;

@@ -19,6 +19,7 @@ pub(crate) fn stage(home: &Home, contents: &Contents) -> Result<()> {
         match source {
             Source::LinkTo(target) => disk::link(target, &path)?,
             Source::Old => disk::copy(&old.join(name), &path)?,
+            Source::CopyOf(original) => disk::copy(original, &path)?,
             Source::Bytes(bytes) => {
                 disk::create_like(&path, &old.join(name), bytes)?;
                 let reads_back = fs::read(&path).is_ok_and(|read| read == *bytes);

@@ -5,6 +5,7 @@ pub(crate) mod output;
 pub(crate) mod package;
 pub(crate) mod settings;
 pub(crate) mod takeover;
+pub(crate) mod unused;
 pub(crate) mod warmup_patch;
 
 use std::borrow::Cow;
@@ -13,10 +14,12 @@ use std::path::Path;
 
 use plugin_abi::{File, Plugin};
 use pristine_loader::{LOADER, REGISTRATION};
+use serde_json::Value;
 
 use self::manifest::Manifest;
 use crate::disk;
 pub(crate) use crate::names::{ID, PACKAGE, REGISTER, VERSION};
+use crate::yaml::List;
 
 pub(crate) const COMPOSITION: &str = "agent.cordis.yml";
 
@@ -97,6 +100,16 @@ fn plugin_files(plugins: &[&Plugin]) -> Vec<Emitted> {
     files
 }
 
+/// The settings file of a new install.
+pub(crate) fn default_composition() -> String {
+    composition(PLUGINS.map(|plugin| plugin.row))
+}
+
+/// The `config` of a plugin's row in a new install.
+pub(crate) fn default_config(plugin: &Plugin) -> Value {
+    List::parse(plugin.row).expect("the tests read it").rows()[0]["config"].clone()
+}
+
 fn composition<'a>(rows: impl IntoIterator<Item = &'a str>) -> String {
     [HEADING].into_iter().chain(rows).collect::<Vec<_>>().join("\n")
 }
@@ -108,21 +121,19 @@ pub(crate) fn is_ours(folder: &Path) -> bool {
 
 /// The version in a folder's `package.json`.
 pub(crate) fn version(folder: &Path) -> Option<String> {
-    let package: serde_json::Value = disk::read_json(&folder.join("package.json"))?;
+    let package: Value = disk::read_json(&folder.join("package.json"))?;
     package["version"].as_str().map(Into::into)
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
+    use serde_json::json;
 
     use super::*;
-    use crate::yaml::List;
 
     #[test]
     fn each_row_shows_its_plugins_defaults() {
-        let config = |plugin: &Plugin| List::parse(plugin.row).unwrap().rows()[0]["config"].clone();
-        let [warmup, catalog, windows] = PLUGINS.map(config);
+        let [warmup, catalog, windows] = PLUGINS.map(default_config);
         let same = |shown: Value, default: Value| assert_eq!(shown, default);
         same(
             json!(warmup_bootstrap::Settings::resolve(warmup)),

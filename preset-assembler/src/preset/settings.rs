@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use plugin_abi::{Plugin, rows};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::{COMPOSITION, PLUGINS};
 use crate::dsh::home::Home;
@@ -94,6 +94,12 @@ pub(crate) fn folder(home: &Home, profile: &Profile, loading: Loading) -> PathBu
         Loading::WarmupOnly => beside_module_of(patch::WARMUP_ID),
     };
     found.unwrap_or_else(|| home.preset())
+}
+
+/// What the user gave the bundle's row, by row id, and the patch that holds it. The bundle itself may be gone.
+pub(crate) fn of_bundle_row(profile: &Profile) -> Option<(&Map<String, Value>, &Path)> {
+    let row = profile.row(BUNDLE_ROW)?;
+    Some((row.value["config"].as_object()?, row.source_of("config")?))
 }
 
 /// The rows whose `config` overrides the settings file, in the order in which they apply.

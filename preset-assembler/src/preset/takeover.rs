@@ -21,7 +21,7 @@ pub(crate) fn convert(old: &List) -> Result<(String, Vec<String>)> {
     let mut texts = Vec::new();
     for plugin in PLUGINS {
         let mut row = List::parse(plugin.row)?;
-        let defaults = row.rows()[0]["config"].clone();
+        let defaults = preset::default_config(plugin);
         let config = rows::find(&old_rows, &|row| row["id"] == plugin.id).and_then(|row| row["config"].as_object());
         for (key, value) in config.into_iter().flatten() {
             if defaults.get(key).is_some() {

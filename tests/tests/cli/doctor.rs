@@ -1,7 +1,6 @@
 //! What `pristine doctor` finds in the files alone.
 
 use std::os::unix::fs::symlink;
-use std::path::PathBuf;
 
 use super::*;
 
@@ -73,15 +72,6 @@ fn each_way_to_break_an_install_is_named_with_its_fix() {
             scratch.pristine(&["doctor"]).expect(2);
         }
     }
-}
-
-/// A home whose web profile has a build as its bundle, and that bundle's folder.
-fn with_bundle(scratch: &Scratch) -> PathBuf {
-    let folder = scratch.path("home/profiles/web/node_modules/dsh-pristine");
-    scratch.pristine(&["build", "--out", folder.to_str().unwrap()]).expect(0);
-    let manifest = r#"{"dependencies": {"dsh-pristine": "*"}, "dsh": {"profile": {"bundles": ["dsh-pristine"]}}}"#;
-    scratch.write("home/profiles/web/package.json", manifest);
-    folder
 }
 
 #[test]

@@ -3,12 +3,14 @@
 #![cfg(target_os = "linux")]
 
 mod build;
+mod bundle;
 mod doctor;
 mod install;
 mod interrupted;
 mod uninstall;
 
 use std::fs;
+use std::path::PathBuf;
 
 use e2e::*;
 
@@ -29,6 +31,15 @@ fn older_install() -> Scratch {
     scratch.write(scratch.preset().join("warmup-bootstrap.mjs"), "older");
     scratch.write(scratch.preset().join("package.json"), r#"{"version": "0.0.9"}"#);
     scratch
+}
+
+/// Gives the web profile a build as its bundle, and returns that bundle's folder.
+fn with_bundle(scratch: &Scratch) -> PathBuf {
+    let folder = scratch.path("home/profiles/web/node_modules/dsh-pristine");
+    scratch.pristine(&["build", "--out", folder.to_str().unwrap()]).expect(0);
+    let manifest = r#"{"dependencies": {"dsh-pristine": "*"}, "dsh": {"profile": {"bundles": ["dsh-pristine"]}}}"#;
+    scratch.write("home/profiles/web/package.json", manifest);
+    folder
 }
 
 /// Asserts that a command is refused for this cause, and changes nothing in the home.

@@ -54,6 +54,10 @@ impl Check {
         Self { result: Outcome::Unknown, fix: Some(fix.into()), ..Self::ok(name, detail) }
     }
 
+    pub(super) fn with_fix(self, fix: String) -> Self {
+        Self { fix: Some(fix), ..self }
+    }
+
     /// Turns a failure into a notice, with the same fix, if the fault does no harm on this host.
     pub(super) fn excused_if(self, is_harmless: bool) -> Self {
         if is_harmless && self.result == Outcome::Failed {

@@ -1,12 +1,14 @@
 //! Shows the settings in force that are not the defaults, and checks each one.
 
-use plugin_abi::Plugin;
 use serde_json::{Map, Value, json};
 
 use super::{Check, Install, shell};
-use crate::preset::COMPOSITION;
-use crate::preset::settings::{Loading, Settings, in_force};
-use crate::{disk, yaml};
+use crate::dsh::home::PATCH;
+use crate::preset::settings::{BUNDLE_ROW, Loading, Settings, in_force};
+use crate::preset::unused::{self, Unused};
+use crate::preset::{self, COMPOSITION};
+use crate::{advice, disk, yaml};
+
 
 const NAME: &str = "settings";
 
@@ -29,6 +31,9 @@ pub(super) fn check(install: &Install, session_works: bool) -> Vec<Check> {
     let summary = if changed.is_empty() { "the defaults".into() } else { changed.join("\n") };
     let mut checks = vec![Check::ok(NAME, summary)];
     checks.extend(ignored_overrides(install));
+    for unused in unused::find(install.home, install.profile, install.loading) {
+        checks.push(Check::notice(NAME, unused.to_string()).with_fix(how_to_use(install, &unused)));
+    }
     for settings in &all {
         let is_windows_row = settings.plugin.id == windows_shell::PLUGIN.id;
         // Other systems do not load that row.
@@ -43,7 +48,7 @@ pub(super) fn check(install: &Install, session_works: bool) -> Vec<Check> {
 
 /// One line for each key that is not at its default. It names the patch, if the value is from one.
 fn describe_changes(settings: &Settings) -> Vec<String> {
-    let defaults = defaults(settings.plugin);
+    let defaults = preset::default_config(settings.plugin);
     let mut lines = Vec::new();
     for (key, value) in settings.config.as_object().unwrap_or(&Map::new()) {
         let source = settings.source_of(Some(key));
@@ -63,6 +68,19 @@ fn ignored_overrides(install: &Install) -> Option<Check> {
     let on_newer_hosts = in_force(install.home, install.profile, Loading::Registration).ok()?;
     let (key, patch) = on_newer_hosts.iter().find_map(|settings| settings.overridden.first())?;
     Some(Check::notice(NAME, format!("`{key}` in {} has no effect before dsh 0.1.7", patch.display())))
+}
+
+fn how_to_use(install: &Install, unused: &Unused) -> String {
+    if !install.is_bundle() {
+        let in_force = install.folder().join(COMPOSITION);
+        return format!("move those that you want to {}, and delete the rest", in_force.display());
+    }
+    format!(
+        "write them in the `config` of row `{BUNDLE_ROW}` in {}, or run `{}` to use {} in place of the bundle's",
+        install.profile.folder.join(PATCH).display(),
+        advice::command("install --upgrade"),
+        unused.file.display()
+    )
 }
 
 fn faults(settings: &Settings) -> Vec<Check> {
@@ -86,8 +104,4 @@ fn known_values(settings: &Settings) -> Value {
         keys.retain(|_, value| !yaml::is_computed(value));
     }
     config
-}
-
-fn defaults(plugin: &Plugin) -> Value {
-    yaml::List::parse(plugin.row).map(|list| list.rows()[0]["config"].clone()).unwrap_or_default()
 }
