@@ -76,7 +76,10 @@ fn nothing_to_remove(home: &Home, bundles: &[Bundle]) -> Result<()> {
 fn tell_consequences(home: &Home, bundles: &[Bundle]) {
     for bundle in bundles {
         let remove = bundle.remove_command();
-        say!("Pristine stays in the {} profile as a bundle, without this folder's settings. `{remove}` removes that.", bundle.profile);
+        say!(
+            "Pristine stays in the {} profile as a bundle, without this folder's settings. `{remove}` removes that.",
+            bundle.profile
+        );
     }
     say!("Sessions made with Pristine need it to continue. They stay on disk, and work again after a new install.");
     match default_set_in(home) {

@@ -9,7 +9,6 @@ use crate::preset::unused::{self, Unused};
 use crate::preset::{self, COMPOSITION};
 use crate::{advice, disk, yaml};
 
-
 const NAME: &str = "settings";
 
 pub(super) fn check(install: &Install, session_works: bool) -> Vec<Check> {
