@@ -72,11 +72,16 @@ impl Profile {
         // Early releases listed the web bundle in the headless profile too, so this comes first.
         if self.name == "headless" || self.lists("@deepseek-ai/dsh-headless") {
             App::Headless
-        } else if self.name == WEB || self.lists("@deepseek-ai/dsh-web-app") {
+        } else if self.name == WEB || self.is_desktop() || self.lists("@deepseek-ai/dsh-web-app") {
             App::Web
         } else {
             App::Other
         }
+    }
+
+    /// Whether it is the Desktop app's profile, which the `dsh` command refuses to start.
+    pub(crate) fn is_desktop(&self) -> bool {
+        self.name.eq_ignore_ascii_case("desktop")
     }
 
     /// The folder of a bundle that this profile lists. If the bundle is missing, it is where `dsh plugin` would put it.

@@ -23,7 +23,9 @@ pub(super) fn check(install: &Install, session_works: bool) -> Check {
     }
     if let Some(version) = preset::version(&folder).filter(|version| version != VERSION) {
         let detail = format!("version {version} is in {}, and this is {VERSION}", folder.display());
-        return Check::failed(NAME, detail, install.upgrade_advice()).excused_if(session_works);
+        // Another version is no fault in itself, and on Desktop there is no trial to vouch for it.
+        let is_harmless = session_works || install.profile.is_desktop();
+        return Check::failed(NAME, detail, install.upgrade_advice()).excused_if(is_harmless);
     }
     // One session does not run all of the code, so it cannot vouch for code that was changed.
     let is_code = |name: &&str| name.ends_with(".mjs") || name.ends_with(".wasm");

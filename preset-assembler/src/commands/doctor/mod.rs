@@ -49,6 +49,7 @@ pub(crate) fn run(options: &Options) -> Result<Answer> {
     let home = Home::resolve()?;
     let profile = Profile::read(&home, &options.host.profile);
     let (dsh_check, trial) = match Dsh::find(options.host.dsh.as_deref()) {
+        _ if profile.is_desktop() => (no_trial_on_desktop(), None),
         Ok(dsh) => run_trial(&dsh, &home, &profile),
         Err(missing) => (Check::unknown("dsh", missing.cause + ", so no session was tried", missing.fix), None),
     };
@@ -81,6 +82,11 @@ pub(crate) fn run(options: &Options) -> Result<Answer> {
         report.print();
     }
     Ok(answer)
+}
+
+fn no_trial_on_desktop() -> Check {
+    let fix = format!("send a prompt in a new Pristine session in the app, then run `{}`", advice::command("verify"));
+    Check::unknown("session", "only the Desktop app can start this profile, so no session was tried", fix)
 }
 
 /// Asking for the version starts dsh a second time, so the two run side by side.

@@ -200,3 +200,24 @@ fn faults_that_do_no_harm_on_this_host_are_notices_with_their_fix() {
     assert_has!(report.to_string(), "must be git-bash, wsl or pwsh");
     World::boot(Dsh::V021, scratch).assert_works();
 }
+
+#[test]
+fn the_desktop_profile_is_judged_by_its_files_because_dsh_will_not_start_it() {
+    let scratch = Scratch::default();
+    let doctor = || doctor(Dsh::V021, &scratch, &["--profile", "desktop"]);
+    assert_has!(doctor().expect(1).stdout, "run `pristine install`");
+
+    add_bundle(&scratch);
+    fs::rename(scratch.path("home/profiles/web"), scratch.path("home/profiles/desktop")).unwrap();
+    let shown = doctor().expect(2).stdout;
+    assert_has!(shown, "the bundle in the desktop profile");
+    assert_has!(shown, "only the Desktop app can start this profile");
+    assert_has!(shown, "`pristine verify`");
+
+    scratch.pristine(&["install"]).expect(0);
+    assert_has!(doctor().expect(2).stdout, "pristine-home");
+    scratch.write(scratch.preset().join("package.json"), r#"{"version": "0.0.9"}"#);
+    assert_has!(doctor().expect(2).stdout, "version 0.0.9");
+    scratch.set("reuse: false", "reuse: 42");
+    assert_has!(doctor().expect(1).stdout, "`reuse` must be true or false");
+}
