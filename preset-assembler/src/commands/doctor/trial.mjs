@@ -33,6 +33,8 @@ function presetSource(service) {
 async function runSession(ctx, bridge, { preset, cwd }) {
   /** @type {string | null} */
   let error = null
+  /** @type {string[]} */
+  let hostTools = []
   // The user's plugins may call the model as a session opens.
   const removeEarlyStandIn = ctx.on('llm/stream', standIn)
   try {
@@ -44,15 +46,28 @@ async function runSession(ctx, bridge, { preset, cwd }) {
     bridge.prompt(agent, 'A trial prompt.')
     await agent.whenIdle()
     await ctx.get('sessions').flush(agent.session)
+    hostTools = orEmpty(() => toolsFromHost(ctx, agent))
   } catch (thrown) {
     error = String(thrown)
   }
   return {
     error,
     rows: orEmpty(() => mountedRows(ctx)),
-    hostTools: orEmpty(() => ctx.get('tools').schemas().map((/** @type {Host} */ tool) => tool.name)),
+    hostTools,
     findings: Reflect.get(globalThis, Symbol.for('pristine.findings')) ?? [],
   }
+}
+
+/**
+ * The tools of the session's last request that the host also has outside any session.
+ * @param {Host} ctx
+ * @param {Host} agent
+ * @returns {string[]}
+ */
+function toolsFromHost(ctx, agent) {
+  /** @type {Host[]} */
+  const offered = agent.session.requestHeader().tools ?? []
+  return offered.map(tool => tool.name).filter(name => ctx.get('tools').get(name))
 }
 
 /**

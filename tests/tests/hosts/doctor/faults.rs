@@ -92,3 +92,15 @@ fn a_host_on_which_request_1_had_to_be_made_pure_is_called_newer() {
     assert_has!(detail(&report, "host"), "this dsh is newer than Pristine");
     assert_eq!(report["requests"][0], json!({"system": MINIMAL, "messages": [WARMUP], "tools": []}));
 }
+
+#[test]
+fn a_session_without_tools_is_found_on_a_host_that_cannot_list_its_tools() {
+    let scratch = installed(Dsh::V021);
+    let without_schemas = "export function apply(ctx) { ctx.tools.constructor.prototype.schemas = undefined;";
+    let plugin = plugin_with_tool("for_every_preset").replace("export function apply(ctx) {", without_schemas);
+    add_host_plugin(&scratch, &plugin);
+    scratch.set(WITHOUT_CATALOG.0, WITHOUT_CATALOG.1);
+    let report = doctor(Dsh::V021, &scratch, &["--json"]).expect(1).json();
+    assert_has!(report["requests"][1]["tools"].to_string(), "for_every_preset");
+    assert_has!(detail(&report, "session"), "did not reach the model with its tools");
+}
