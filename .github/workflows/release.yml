@@ -73,9 +73,13 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
 
+  # Trusted publishing: npm takes this job's identity in place of a token. Each package must name this repository and
+  # release.yml as its trusted publisher. It needs npm 11.5.1 or later, which Node 24 has.
   npm:
     needs: build
     runs-on: ubuntu-latest
+    permissions:
+      id-token: write
     steps:
       - uses: actions/download-artifact@v8
         with:
@@ -85,11 +89,7 @@ jobs:
           node-version: 24
       # The binaries go first, so that nobody installs a command that has none. A second run skips what is published.
       - name: Publish
-        env:
-          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
         run: |
-          registry=$(npm config get registry)
-          npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
           version=${GITHUB_REF_NAME#v}
           for tarball in dsh-pristine-*-"$version".tgz "dsh-pristine-$version.tgz"; do
             published=$(npm view "${tarball%-"$version".tgz}@$version" version 2>/dev/null || true)

@@ -77,10 +77,11 @@ fn pull(world: &World) -> String {
     newer
 }
 
-/// Runs `scripts/pack` into the project, and returns the name of the tarball that is the bundle.
+/// Runs `scripts/pack` into the project as the release workflow does, and returns the name of the bundle's tarball.
 fn pack(world: &World) -> String {
     let mut pack = world.scratch.command(repository().join("scripts/pack"));
     pack.env("PATH", format!("{}:/usr/bin:/bin", fetch("node").display())).env("PRISTINE_BIN", pristine());
+    pack.env("GITHUB_SERVER_URL", "https://git.invalid").env("GITHUB_REPOSITORY", "owner/name");
     run(pack.arg(".")).expect(0).stdout.lines().next().unwrap().into()
 }
 
@@ -226,6 +227,15 @@ fn the_tarballs_give_the_command() {
 
     let without_binary = format!("npm install --prefix ../bare ./{bundle} && ../bare/node_modules/.bin/pristine");
     assert_has!(type_in(&world, "sh", &without_binary).expect(2).stderr, "optional dependencies");
+}
+
+#[test]
+#[ignore = "needs npm; .ci/run includes it"]
+fn both_tarballs_name_the_repository_that_publishes_them() {
+    let world = World::new(Dsh::V021, Scratch::default());
+    pack(&world);
+    let manifests = type_in(&world, "sh", r#"for file in *.tgz; do tar -xzOf "$file" package/package.json; done"#);
+    assert_eq!(manifests.expect(0).stdout.matches(r#""url": "git+https://git.invalid/owner/name.git""#).count(), 2);
 }
 
 #[test]
