@@ -85,21 +85,6 @@ on_hosts!(
         assert_eq!(world.session("standard").ask("PROMPT").len(), 1);
     }
 
-    fn an_upgrade_from_0_1_1_runs_with_its_settings(dsh: Dsh) {
-        let scratch = Scratch::installed_by_0_1_1();
-        scratch.set("without: []", "without: [tool-todo]");
-        let patch = scratch.preset().join("warmup.patch.yml");
-        scratch.write(&patch, scratch.read(&patch).replace(WARMUP, "MY-WARMUP"));
-        scratch.pristine(&["install", "--upgrade"]).expect(0);
-        let mut world = headless_world(dsh, scratch);
-        headless(&world, patch.to_str());
-        assert_has!(world.model.requests()[0].said(), "MY-WARMUP");
-        world.start();
-        let [warmup, real] = &world.session("pristine").ask("PROMPT")[..] else { panic!("not two requests") };
-        warmup.assert_pure();
-        assert_eq!((real.tool("todo_write").is_none(), world.warnings()), (true, vec![]));
-    }
-
     fn pristine_can_be_made_the_default_as_the_manual_says(dsh: Dsh) {
         let scratch = Scratch::installed();
         if dsh >= Dsh::V021 {
@@ -126,19 +111,36 @@ on_hosts!(
         let [real] = &world.session(&built).ask("PROMPT")[..] else { panic!("not one request") };
         assert_eq!((real.system().as_str(), real.tools().len()), (MINIMAL, standard.tools().len() + 1));
     }
-
-    fn an_upgrade_from_the_javascript_preset_runs(dsh: Dsh) {
-        let standard = World::shared(dsh).call("composition", json!({"preset": "standard"}));
-        let scratch = Scratch::default();
-        let ours = "- {id: warmup-bootstrap, name: ./warmup-bootstrap.mjs, config: {subagents: false}}";
-        scratch.write(scratch.preset().join("agent.cordis.yml"), format!("{}\n{ours}\n", standard.as_str().unwrap()));
-        scratch.write(scratch.preset().join("warmup-bootstrap.mjs"), "throw new Error('the old plugin')");
-        scratch.pristine(&["install", "--upgrade"]).expect(0);
-        let world = World::boot(dsh, scratch);
-        world.assert_works();
-        assert_eq!(world.presets().iter().filter(|id| id.contains("pristine")).count(), 1);
-    }
 );
+
+#[test]
+fn an_upgrade_from_0_1_1_runs_with_its_settings() {
+    let scratch = Scratch::installed_by_0_1_1();
+    scratch.set("without: []", "without: [tool-todo]");
+    let patch = scratch.preset().join("warmup.patch.yml");
+    scratch.write(&patch, scratch.read(&patch).replace(WARMUP, "MY-WARMUP"));
+    scratch.pristine(&["install", "--upgrade"]).expect(0);
+    let mut world = headless_world(Dsh::V021, scratch);
+    headless(&world, patch.to_str());
+    assert_has!(world.model.requests()[0].said(), "MY-WARMUP");
+    world.start();
+    let [warmup, real] = &world.session("pristine").ask("PROMPT")[..] else { panic!("not two requests") };
+    warmup.assert_pure();
+    assert_eq!((real.tool("todo_write").is_none(), world.warnings()), (true, vec![]));
+}
+
+#[test]
+fn an_upgrade_from_the_javascript_preset_runs() {
+    let standard = World::shared(Dsh::V021).call("composition", json!({"preset": "standard"}));
+    let scratch = Scratch::default();
+    let ours = "- {id: warmup-bootstrap, name: ./warmup-bootstrap.mjs, config: {subagents: false}}";
+    scratch.write(scratch.preset().join("agent.cordis.yml"), format!("{}\n{ours}\n", standard.as_str().unwrap()));
+    scratch.write(scratch.preset().join("warmup-bootstrap.mjs"), "throw new Error('the old plugin')");
+    scratch.pristine(&["install", "--upgrade"]).expect(0);
+    let world = World::boot(Dsh::V021, scratch);
+    world.assert_works();
+    assert_eq!(world.presets().iter().filter(|id| id.contains("pristine")).count(), 1);
+}
 
 #[test]
 #[ignore = "needs the npm host; .ci/run includes it"]

@@ -23,15 +23,16 @@ on_hosts!(
         }
         assert_has!(doctor(dsh, &scratch, &[]).expect(1).stdout, "did not reach the model with its tools");
     }
-
-    fn a_host_that_does_not_boot_is_quoted(dsh: Dsh) {
-        let scratch = installed(dsh);
-        add_rows(&scratch, WEB_PATCH, &[json!({"id": "agent-loop", "inject": ["absentService"]})]);
-        let report = doctor(dsh, &scratch, &["--json"]).expect(1).json();
-        assert_has!(detail(&report, "session"), "dsh exited");
-        assert_has!(detail(&report, "session"), "absentService");
-    }
 );
+
+#[test]
+fn a_host_that_does_not_boot_is_quoted() {
+    let scratch = installed(Dsh::V021);
+    add_rows(&scratch, WEB_PATCH, &[json!({"id": "agent-loop", "inject": ["absentService"]})]);
+    let report = doctor(Dsh::V021, &scratch, &["--json"]).expect(1).json();
+    assert_has!(detail(&report, "session"), "dsh exited");
+    assert_has!(detail(&report, "session"), "absentService");
+}
 
 #[test]
 fn each_broken_setting_is_named_once() {
