@@ -42,20 +42,25 @@ impl Bundle {
         })
     }
 
-    /// The command that brings it to this version.
-    pub(crate) fn upgrade_command(&self) -> String {
+    /// How to bring its files to this version.
+    pub(crate) fn upgrade_advice(&self) -> String {
         if self.source.is_empty() || self.source.starts_with("link:") {
             let clone = self.folder.canonicalize().unwrap_or_else(|_| self.folder.clone());
-            return format!("git -C {} pull", shell_word(&clone.to_string_lossy()));
-        }
-        if self.source.starts_with("file:") {
-            return self.plugin_command(&format!("add ./{PACKAGE}-{VERSION}.tgz"));
+            return format!("run `git -C {} pull`", shell_word(&clone.to_string_lossy()));
         }
         let is_git_url = self.source.contains([':', '/']);
-        if is_git_url {
-            return self.plugin_command(&format!("update {PACKAGE}"));
-        }
-        self.plugin_command(&format!("add {PACKAGE}@{VERSION}"))
+        let arguments = if self.source.starts_with("file:") {
+            format!("add ./{PACKAGE}-{VERSION}.tgz")
+        } else if is_git_url {
+            format!("update {PACKAGE}")
+        } else {
+            format!("add {PACKAGE}@{VERSION}")
+        };
+        // pnpm does not restore the files of a package that is at the wanted version already.
+        format!(
+            "run `{}`; if that changes nothing, remove the bundle and add it again",
+            self.plugin_command(&arguments)
+        )
     }
 
     pub(crate) fn remove_command(&self) -> String {

@@ -129,6 +129,11 @@ fn the_git_url_is_added_set_checked_upgraded_and_removed() {
     // The bundle now differs from the command, so doctor says how to upgrade it.
     assert_has!(doctor(&world), format!("`{}`", documented("Upgrade the bundle", "sh").trim()));
 
+    // The rest of that advice restores a lost file, and keeps the settings.
+    fs::remove_file(profile.join("node_modules/dsh-pristine/preset/catalog-swap.wasm")).unwrap();
+    follow(&world, "Remove the bundle", "sh").expect(0);
+    type_in(&world, "sh", &add).expect(0);
+
     fs::remove_dir_all(world.scratch.path("repository")).unwrap();
     world.start();
     assert_works_with_reuse(&world);

@@ -121,7 +121,7 @@ impl Install<'_> {
     fn upgrade_advice(&self) -> String {
         let mut bundles = Bundle::active(self.home).into_iter();
         match bundles.find(|bundle| bundle.profile == self.profile.name) {
-            Some(bundle) if self.is_bundle() => format!("run `{}`", bundle.upgrade_command()),
+            Some(bundle) if self.is_bundle() => bundle.upgrade_advice(),
             _ => format!("run `{}`, which keeps your settings", advice::command("install --upgrade")),
         }
     }
