@@ -50,7 +50,8 @@ fn layout_fault(install: &Install, folder: &Path) -> Option<Check> {
     let entries: Vec<PathBuf> = disk::names(folder).unwrap_or_default().iter().map(|name| folder.join(name)).collect();
     let fail = |detail: String, fix: String| Some(Check::failed(NAME, detail, fix));
 
-    if folder == install.home.preset() && folder.is_symlink() {
+    // A recent dsh follows the link, and on Desktop there is no trial to show that.
+    if folder == install.home.preset() && folder.is_symlink() && !install.profile.is_desktop() {
         let fix = format!("run `{}`", advice::command("install --upgrade --link"));
         return fail(format!("{shown} is a link, and dsh before 0.1.7 skips linked folders"), fix);
     }

@@ -216,6 +216,9 @@ fn the_desktop_profile_is_judged_by_its_files_because_dsh_will_not_start_it() {
 
     scratch.pristine(&["install"]).expect(0);
     assert_has!(doctor().expect(2).stdout, "pristine-home");
+    fs::rename(scratch.preset(), scratch.path("moved")).unwrap();
+    symlink(scratch.path("moved"), scratch.preset()).unwrap();
+    doctor().expect(2);
     scratch.write(scratch.preset().join("package.json"), r#"{"version": "0.0.9"}"#);
     assert_has!(doctor().expect(2).stdout, "version 0.0.9");
     scratch.set("reuse: false", "reuse: 42");
