@@ -11,7 +11,7 @@ use std::{env, fs};
 use ts_rs::{Config, TS, TypeVisitor};
 
 const HEADING: &str =
-    "// Generated from the Rust types. To update it: UPDATE_TYPES=1 cargo test --workspace --lib types\n";
+    "// Generated from the Rust types. To update it: UPDATE_TYPES=1 cargo test --workspace --lib --bins types\n";
 
 /// Fails unless `file` declares `Request`, `Answer` and every type in them. With `UPDATE_TYPES` set, writes it first.
 pub fn assert_current<Request: TS + 'static, Answer: TS + 'static>(file: impl AsRef<Path>) {
