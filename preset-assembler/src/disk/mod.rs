@@ -111,7 +111,7 @@ pub(crate) fn copy(from: &Path, to: &Path) -> Result<()> {
     let context = || format!("cannot copy {}", from.display());
     let kind = from.symlink_metadata().with_context(context)?.file_type();
     if kind.is_symlink() {
-        link(&fs::read_link(from)?, to)
+        link_like(from, &fs::read_link(from)?, to)
     } else if kind.is_dir() {
         create_folder_like(to, from)?;
         names(from)?.iter().try_for_each(|name| copy(&from.join(name), &to.join(name)))
@@ -142,6 +142,15 @@ pub(crate) fn link(target: &Path, link: &Path) -> Result<()> {
         .with_context(|| format!("cannot create the link {}{}", link.display(), system::LINK_HINT))
 }
 
+/// Makes a link of the same kind as `old`. On Windows that may be a junction, which needs no Developer Mode.
+pub(crate) fn link_like(old: &Path, target: &Path, new: &Path) -> Result<()> {
+    #[cfg(windows)]
+    if junction::exists(old).unwrap_or(false) {
+        return junction::create(target, new).with_context(|| format!("cannot create the junction {}", new.display()));
+    }
+    link(target, new).with_context(|| format!("cannot copy {}", old.display()))
+}
+
 /// Swaps two folders in one step, where the system can.
 pub(crate) fn exchange(a: &Path, b: &Path) -> io::Result<()> {
     cfg_if::cfg_if! {
@@ -155,12 +164,13 @@ pub(crate) fn exchange(a: &Path, b: &Path) -> io::Result<()> {
     }
 }
 
-/// A temporary folder that no other user can read.
-pub(crate) fn private_folder(prefix: &str) -> io::Result<TempDir> {
+/// A new folder in `parent` that no other user can read. It is removed when the result is dropped.
+pub(crate) fn private_folder(parent: &Path, prefix: &str) -> Result<TempDir> {
+    create_folder(parent)?;
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder.prefix(prefix).tempdir()
+    builder.prefix(prefix).tempdir_in(parent).with_context(|| format!("cannot create a folder in {}", parent.display()))
 }
 
 /// Waits for other `pristine` processes to finish with a folder, and keeps them out until the result is dropped.

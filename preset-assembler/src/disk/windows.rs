@@ -9,7 +9,9 @@ pub(super) const LINK_HINT: &str = " (Windows allows links in Developer Mode)";
 const FILE_FLAG_DELETE_ON_CLOSE: u32 = 0x0400_0000;
 
 pub(super) fn link(target: &Path, link: &Path) -> io::Result<()> {
-    if target.is_dir() { symlink_dir(target, link) } else { symlink_file(target, link) }
+    // A relative target is read from the link's folder.
+    let is_folder = link.with_file_name("").join(target).is_dir();
+    if is_folder { symlink_dir(target, link) } else { symlink_file(target, link) }
 }
 
 /// Windows cannot lock a folder.

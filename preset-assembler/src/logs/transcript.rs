@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use warmup_bootstrap::Note;
 
 use super::event::{Data, Ending, Failure, Tokens};
 use super::lines::Lines;
@@ -23,12 +24,15 @@ pub(crate) struct Turn {
     pub(crate) ending: Option<Ending>,
     /// The failure that the host is retrying, until a reply comes.
     pub(crate) retrying: Option<Failure>,
+    /// Why a warmup did not go the ordinary way.
+    pub(crate) notes: Vec<Note>,
 }
 
 /// One request to the model, with the tool calls of its reply.
 #[derive(Debug, Default)]
 pub(crate) struct Step {
     pub(crate) is_warmup: bool,
+    pub(crate) has_reply: bool,
     pub(crate) tokens: Tokens,
     pub(crate) reasoning: String,
     /// Whether anything but its start has been logged.
@@ -39,6 +43,14 @@ impl Transcript {
     pub(crate) fn read(path: &Path) -> Result<Self> {
         let read = Lines::of_file(path).and_then(|mut lines| Self::of(&mut lines));
         read.with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    pub(crate) fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.turns.iter().flat_map(|turn| &turn.steps)
+    }
+
+    pub(crate) fn has_note(&self, note: Note) -> bool {
+        self.turns.iter().any(|turn| turn.notes.contains(&note))
     }
 
     pub(super) fn of(lines: &mut Lines) -> Result<Self> {
@@ -65,6 +77,9 @@ impl Transcript {
 
 impl Turn {
     fn add(&mut self, data: Data) {
+        if let Data::InboxChanged(splice) = &data {
+            self.notes.extend(splice.inserted.iter().filter_map(|message| message.note()));
+        }
         match data {
             Data::TurnEnd(end) => self.ending = end.reason,
             Data::StepStart => self.steps.push(Step::default()),
@@ -81,6 +96,7 @@ impl Turn {
             Data::User(message) => step.is_warmup |= message.is_warmup(),
             Data::Retry(retry) => self.retrying = retry.failure,
             Data::Reply(reply) => {
+                step.has_reply = true;
                 step.tokens = reply.tokens();
                 step.reasoning = reply.message.reasoning();
                 self.retrying = None;

@@ -35,7 +35,7 @@ fn own_time(dsh: Dsh, scratch: &Scratch) -> f64 {
     let report = e2e::run(command.args(["--runs", &RUNS.to_string()])).expect(0).json();
 
     let checked_at = |run: usize| -> f64 {
-        scratch.read(format!("{}/check-{run}.txt", report["logs"].as_str().unwrap())).trim().parse().unwrap()
+        scratch.read(format!("{}/{run}-pristine.check.txt", report["logs"].as_str().unwrap())).trim().parse().unwrap()
     };
     let sessions: f64 = (1..RUNS).map(|run| report["sessions"][run]["seconds"].as_f64().unwrap()).sum();
     (checked_at(RUNS) - checked_at(1) - sessions) * 1000.0 / (RUNS - 1) as f64

@@ -1,84 +1,135 @@
-//! Runs the user's check.
+//! Runs the user's check in the host's shell, and judges whether it is fit to be one.
 
-use std::collections::BTreeMap;
-use std::fmt;
-use std::fs::File;
-use std::path::Path;
-use std::process::{Command, ExitStatus, Stdio};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 
-use super::interrupt;
-use super::project::replace_path;
-use crate::dsh::process::Running;
+use super::messages::{Command, Ran};
+use super::paths::{self, Variables};
+use super::sessions::Sessions;
+use super::{interrupt, progress};
+use crate::terminal;
 
-/// A check that prints without end is stopped before it fills the disk.
-const OUTPUT_LIMIT: u64 = 64 << 20;
+const STDOUT_LIMIT: u32 = 1 << 20;
+/// How many lines are shown from the end of stdout, and again of stderr.
+const SHOWN_LINES: usize = 10;
+/// A shell's statuses for a program that is not executable, and for one that is not found.
+const CANNOT_RUN: [i64; 2] = [126, 127];
+/// How the system words a sandbox's refusal. dsh looks only in stderr, and test runners report on stdout.
+const DENIALS: [&str; 4] =
+    ["read-only file system", "permission denied", "operation not permitted", "access is denied"];
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Checked {
-    Passed,
-    Failed(ExitStatus),
-    TimedOut,
-    PrintedTooMuch,
+pub(super) struct Check<'a> {
+    pub(super) line: &'a str,
+    pub(super) is_sandboxed: bool,
+    pub(super) time_limit: Duration,
 }
 
-pub(super) fn ensure_usable(check: &str, project: &Path) -> Result<()> {
-    ensure!(
-        replace_path(check, project, Path::new("")) == check,
-        "the check names {}, so it would test your project and not the copy; use relative paths",
-        project.display()
-    );
-    Ok(())
+/// Where a session and its check run.
+pub(super) struct Place {
+    pub(super) copy: PathBuf,
+    pub(super) cwd: PathBuf,
+    /// The variables that differ from ours.
+    pub(super) env: Variables,
 }
 
-/// What the check started is ended with it.
-pub(super) fn run(
-    check: &str,
-    folder: &Path,
-    env: &BTreeMap<String, String>,
-    output: &Path,
-    limit: Duration,
-) -> Result<Checked> {
-    let output = File::create(output).with_context(|| format!("cannot write {}", output.display()))?;
-    let mut command = shell(check);
-    command.current_dir(folder).envs(env).stdin(Stdio::null());
-    let mut running = Running::start(&mut command, &output).context("cannot start the check")?;
-    let printed_too_much = || output.metadata().is_ok_and(|file| file.len() > OUTPUT_LIMIT);
-    let status = running.wait(limit, || printed_too_much() || interrupt::ensure_none().is_err());
-    interrupt::ensure_none()?;
-    Ok(match status {
-        Some(status) if status.success() => Checked::Passed,
-        Some(status) => Checked::Failed(status),
-        None if printed_too_much() => Checked::PrintedTooMuch,
-        None => Checked::TimedOut,
-    })
+impl Place {
+    pub(super) fn all_variables(&self) -> Variables {
+        let mut variables = paths::own_variables();
+        variables.extend(self.env.clone());
+        variables
+    }
 }
 
-#[cfg(unix)]
-fn shell(line: &str) -> Command {
-    let mut command = Command::new("/bin/sh");
-    command.args(["-c", line]);
-    command
+impl Check<'_> {
+    pub(super) fn run(&self, sessions: &mut Sessions, place: &Place) -> Result<Ran> {
+        let command = Command {
+            line: self.line.into(),
+            cwd: place.cwd.clone(),
+            // dsh withholds the variables that look like secrets, unless they are given here.
+            env: if self.is_sandboxed { place.env.clone() } else { place.all_variables() },
+            mode: if self.is_sandboxed { "workspace-write" } else { "danger-full-access" },
+            workspace: place.copy.clone(),
+            timeout_ms: self.time_limit.as_millis().try_into()?,
+            stdout_limit: STDOUT_LIMIT,
+        };
+        let ran = sessions.run_command(command);
+        interrupt::ensure_none()?;
+        let fix =
+            if self.is_sandboxed { "if it has no sandbox here, add --check-unsandboxed" } else { "check --profile" };
+        ran.map_err(|error| anyhow!("dsh cannot run the check ({error:#}); {fix}"))
+    }
+
+    /// The check must run and fail on an untouched copy. The user sees how it fails before paying for anything.
+    pub(super) fn try_before_work(&self, sessions: &mut Sessions, place: &Place, project: &Path) -> Result<()> {
+        let ran = self.run(sessions, place)?;
+        progress(&format!("Before any work, the check {}.", ran.ending()));
+        ran.show_end();
+        if self.is_sandboxed && ran.was_denied() {
+            progress("The sandbox denied the check something. It may write only to the copy and the temporary folder.");
+            progress("If it needs more in order to pass, add --check-unsandboxed.");
+        }
+        let output = ran.output();
+        if paths::replace_path(&output, project, &place.copy) != output {
+            progress(&format!("Warning: its output names {}, so it may be testing the original.", project.display()));
+        }
+        ensure!(
+            !ran.has_passed(),
+            "the check passes before any work is done; give one that fails until the task is solved"
+        );
+        ensure!(
+            !ran.could_not_run(),
+            "the check cannot run, so it would fail whatever the model did; correct the command or install what it \
+             needs. If the task is to create the program, begin the check with `test -x PROGRAM &&`"
+        );
+        Ok(())
+    }
 }
 
-/// cmd has quoting rules of its own. With `/S` it removes the outer quotes and leaves the rest alone.
-#[cfg(windows)]
-fn shell(line: &str) -> Command {
-    use std::os::windows::process::CommandExt;
-    let mut command = Command::new("cmd");
-    command.args(["/D", "/S", "/C"]).raw_arg(format!("\"{line}\""));
-    command
-}
+impl Ran {
+    pub(super) fn has_passed(&self) -> bool {
+        self.status == Some(0) && !self.timed_out
+    }
 
-impl fmt::Display for Checked {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Passed => write!(f, "the check passes"),
-            Self::Failed(status) => write!(f, "the check fails ({status})"),
-            Self::TimedOut => write!(f, "the check reaches the time limit, which counts as failing"),
-            Self::PrintedTooMuch => write!(f, "the check prints over 64 MiB, which counts as failing"),
+    /// What it printed on stdout, and then what it printed on stderr.
+    pub(super) fn output(&self) -> String {
+        let is_line_open = !self.stdout.is_empty() && !self.stdout.ends_with('\n');
+        format!("{}{}{}", self.stdout, if is_line_open { "\n" } else { "" }, self.stderr)
+    }
+
+    fn ending(&self) -> String {
+        match self.status {
+            _ if self.timed_out => "reaches the time limit, which counts as failing".into(),
+            Some(0) => "passes".into(),
+            Some(status) => format!("fails with exit status {status}"),
+            None => "is ended by a signal, which counts as failing".into(),
         }
     }
+
+    fn show_end(&self) {
+        for text in [&self.stdout, &self.stderr] {
+            let lines: Vec<&str> = text.lines().filter(|line| !line.trim().is_empty()).collect();
+            for line in &lines[lines.len().saturating_sub(SHOWN_LINES)..] {
+                progress(&format!("  | {}", terminal::excerpt(line, 200)));
+            }
+        }
+    }
+
+    fn was_denied(&self) -> bool {
+        let stdout = self.stdout.to_lowercase();
+        self.denied || DENIALS.iter().any(|denial| stdout.contains(denial))
+    }
+
+    /// A pipe or a later command can hide the status, so the shell's own complaints count too.
+    fn could_not_run(&self) -> bool {
+        self.status.is_some_and(|status| CANNOT_RUN.contains(&status)) || self.output().lines().any(is_shell_complaint)
+    }
+}
+
+/// Whether bash or PowerShell says that it cannot parse the check, or find a command in it.
+fn is_shell_complaint(line: &str) -> bool {
+    let is_about_syntax = line.starts_with("bash: -c: ") || line.starts_with("ParserError:");
+    let is_from_bash = line.starts_with("bash: ") && line.ends_with(": command not found");
+    is_about_syntax || is_from_bash || line.contains("is not recognized as a name of a cmdlet")
 }

@@ -1,31 +1,41 @@
 //! Makes the runs: a copy, a session, the check, and what the logs say of it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use std::{env, fs};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use serde::Serialize;
 
-use super::check::{self, Checked};
-use super::folders::Folders;
+use super::changes::Baseline;
+use super::check::{Check, Place};
+use super::folders::{self, Folders};
 use super::measures::Measures;
-use super::progress;
-use super::project::{self, Project, replace_path};
-use super::sessions::{Job, Sessions};
+use super::messages::Job;
+use super::model::Model;
+use super::project::{self, Project};
+use super::sessions::Sessions;
+use super::{paths, progress, python, reach};
 use crate::logs::{self, Transcript};
 use crate::{advice, terminal};
+
+/// What is the same in every run.
+pub(super) struct Plan<'a> {
+    pub(super) task: &'a str,
+    pub(super) model: &'a Model,
+    pub(super) check: Check<'a>,
+    pub(super) time_limit: Duration,
+}
 
 pub(super) struct Experiment<'a> {
     folders: &'a Folders,
     sessions: Sessions,
     /// The project as it was at the start, so that the user can go on working in it.
     snapshot: Project,
-    task: &'a str,
-    check: &'a str,
-    time_limit: Duration,
+    plan: Plan<'a>,
     logs_read: HashSet<PathBuf>,
+    /// Names and texts of files for the logs. They stay in memory until the end, since a run can read any file.
+    held_files: Vec<(String, String)>,
     runs: Vec<Run>,
 }
 
@@ -52,35 +62,22 @@ pub(super) enum Outcome {
 }
 
 impl<'a> Experiment<'a> {
-    pub(super) fn prepare(
-        folders: &'a Folders,
-        sessions: Sessions,
-        task: &'a str,
-        check: &'a str,
-        time_limit: Duration,
-    ) -> Result<Self> {
+    pub(super) fn prepare(folders: &'a Folders, sessions: Sessions, plan: Plan<'a>) -> Result<Self> {
         progress(&format!("Copying {} and trying the check.", folders.project.display()));
         let root = folders.copy("start");
         Project::list(&folders.project)?.copy_to(&root)?;
         let snapshot = Project::list(&root)?;
-        Ok(Self { folders, sessions, snapshot, task, check, time_limit, logs_read: HashSet::new(), runs: vec![] })
+        Ok(Self { folders, sessions, snapshot, plan, logs_read: HashSet::new(), held_files: vec![], runs: vec![] })
     }
 
-    /// Also shows how it fails, so that the user can see a mistyped check before paying for it.
-    pub(super) fn ensure_check_fails(&self) -> Result<()> {
+    /// Refuses a check that could not judge the runs, and shows how it fails before any work.
+    pub(super) fn try_check(&mut self) -> Result<()> {
         let copy = self.folders.copy("0");
-        let output = self.folders.scratch().join("check.txt");
-        self.snapshot.copy_to(&copy)?;
-        let checked = self.run_check(&copy, &output)?;
-        ensure!(
-            checked != Checked::Passed,
-            "the check passes before any work is done; give one that fails until the task is solved"
-        );
-        progress(&format!("Before any work, {checked}."));
-        let printed = fs::read(&output)?;
-        if let Some(line) = String::from_utf8_lossy(&printed).trim_end().lines().next_back() {
-            progress(&format!("Its last line: {}", terminal::excerpt(line, 200)));
-        }
+        let place = self.make_copy(&copy)?;
+        let (check, original) = (&self.plan.check, &self.folders.project);
+        reach::ensure_stays_in_copy(check.line, &place, original)?;
+        python::ensure_imports_copy(check, &place, original)?;
+        check.try_before_work(&mut self.sessions, &place, original)?;
         project::remove(&copy)
     }
 
@@ -103,52 +100,52 @@ impl<'a> Experiment<'a> {
         Ok(())
     }
 
-    /// Ends the host.
+    /// Ends the host, and writes each run's diff and the output of its check.
     pub(super) fn finish(self) -> Vec<Run> {
+        drop(self.sessions);
+        for (name, text) in &self.held_files {
+            self.folders.keep(name, text);
+        }
         self.runs
     }
 
     fn run_one(&mut self, preset: &str, copy: &Path, number: usize) -> Result<Run> {
-        self.snapshot.copy_to(copy)?;
+        let place = self.make_copy(copy)?;
+        let baseline = Baseline::of(copy);
         let original = &self.folders.project;
         let job = Job {
             preset: preset.into(),
-            cwd: self.folders.working_folder(copy),
-            task: replace_path(self.task, original, copy),
-            env: self.environment(copy),
-            forbidden_path: self.folders.is_project_temporary().then(|| original.clone()),
+            cwd: place.cwd.clone(),
+            model: self.plan.model.clone(),
+            task: paths::redirect(self.plan.task, original, copy),
+            env: place.env.clone(),
+            forbidden_path: folders::is_temporary(original).then(|| original.clone()),
         };
-        let session = self.sessions.run(job, self.time_limit)?;
+        let session = self.sessions.run(job, self.plan.time_limit)?;
         let (log, measures) = self.measure(&session.id, session.timed_out)?;
+        let name = format!("{number}-{}", preset.replace(|c: char| !c.is_alphanumeric(), "-"));
+        self.held_files.push((format!("{name}.diff"), baseline.diff(&self.snapshot.root)));
 
         let mut timed_out = session.timed_out;
         let outcome = if measures.is_lost() {
             Outcome::Lost
         } else {
-            let checked = self.run_check(copy, &self.folders.logs.join(format!("check-{number}.txt")))?;
-            timed_out |= checked == Checked::TimedOut;
-            if checked == Checked::Passed { Outcome::Passed } else { Outcome::Failed }
+            let checked = self.plan.check.run(&mut self.sessions, &place)?;
+            self.held_files.push((format!("{name}.check.txt"), checked.output()));
+            timed_out |= checked.timed_out;
+            if checked.has_passed() { Outcome::Passed } else { Outcome::Failed }
         };
         let seconds = session.time.as_millis() as f64 / 1000.0;
         Ok(Run { preset: preset.into(), outcome, seconds, timed_out, measures, log: log.display().to_string() })
     }
 
-    fn run_check(&self, copy: &Path, output: &Path) -> Result<Checked> {
-        let folder = self.folders.working_folder(copy);
-        check::run(self.check, &folder, &self.environment(copy), output, self.time_limit)
-    }
-
-    /// The variables that name the project, as `PATH` does in an active Python environment, changed to name a copy.
-    fn environment(&self, copy: &Path) -> BTreeMap<String, String> {
-        let mut changed = BTreeMap::new();
-        for (name, value) in env::vars_os() {
-            let (Some(name), Some(value)) = (name.to_str(), value.to_str()) else { continue };
-            let moved = replace_path(value, &self.folders.project, copy);
-            if moved != value && !name.starts_with("DSH_") {
-                changed.insert(name.into(), moved);
-            }
+    fn make_copy(&self, copy: &Path) -> Result<Place> {
+        self.snapshot.copy_to(copy)?;
+        let mut env = paths::redirected_variables(&self.folders.project, copy);
+        if self.snapshot.has_python() {
+            python::redirect_imports(&self.folders.project, copy, &mut env)?;
         }
-        changed
+        Ok(Place { copy: copy.into(), cwd: self.folders.working_folder(copy), env })
     }
 
     /// The logs that are new belong to the session and its subagents.

@@ -42,14 +42,22 @@ impl Folders {
         Ok(Self {
             project: project.into(),
             subfolder: current.strip_prefix(project)?.into(),
-            logs: private_folder(&cache.join("pristine/logs"), &format!("{now}-"))?,
-            scratch: private_folder(&cache.join("pristine/work"), "")?,
+            logs: disk::private_folder(&cache.join("pristine/logs"), &format!("{now}-"))?.keep(),
+            scratch: disk::private_folder(&cache.join("pristine/work"), "")?.keep(),
         })
     }
 
     /// Holds the copies of the project and of the dsh home, and is removed afterwards.
     pub(super) fn scratch(&self) -> &Path {
         &self.scratch
+    }
+
+    /// Writes a file to the logs. A failure must not cost the user the report, so it is only a warning.
+    pub(super) fn keep(&self, name: &str, text: &str) {
+        let path = self.logs.join(name);
+        if let Err(error) = std::fs::write(&path, text) {
+            warn!("cannot write {}: {error}", path.display());
+        }
     }
 
     /// The root of a copy. It keeps the project's name, which some build tools use.
@@ -60,10 +68,6 @@ impl Folders {
     /// The folder of a copy in which the session and the check run.
     pub(super) fn working_folder(&self, copy: &Path) -> PathBuf {
         copy.components().chain(self.subfolder.components()).collect()
-    }
-
-    pub(super) fn is_project_temporary(&self) -> bool {
-        is_inside(&self.project, &env::temp_dir()) || is_inside(&self.project, Path::new("/tmp"))
     }
 }
 
@@ -76,16 +80,12 @@ impl Drop for Folders {
     }
 }
 
+/// Whether a path is in the temporary folder. A sandbox lets commands write there, or gives them an empty one.
+pub(super) fn is_temporary(path: &Path) -> bool {
+    is_inside(path, &env::temp_dir()) || is_inside(path, Path::new("/tmp"))
+}
+
 fn is_inside(path: &Path, folder: &Path) -> bool {
     let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
     path.starts_with(folder) || real(path).starts_with(real(folder))
-}
-
-fn private_folder(parent: &Path, prefix: &str) -> Result<PathBuf> {
-    disk::create_folder(parent)?;
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    let folder = builder.prefix(prefix).tempdir_in(parent);
-    Ok(folder.with_context(|| format!("cannot create a folder in {}", parent.display()))?.keep())
 }

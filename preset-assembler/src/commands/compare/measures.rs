@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 use unicode_width::UnicodeWidthChar;
+use warmup_bootstrap::Note;
 
 use crate::logs::{Failure, Transcript};
 
@@ -26,7 +27,11 @@ pub(super) struct Measures {
     /// Steps and tokens include the warmup and subagents, since those are paid for too.
     pub(super) steps: u64,
     pub(super) tokens: u64,
+    /// The model answered a warmup.
     pub(super) warmed_up: bool,
+    /// A warmup was begun, and the session went on or ended without its answer.
+    #[serde(skip)]
+    pub(super) warmup_failed: bool,
     pub(super) opening: Option<String>,
     pub(super) error: Option<Error>,
 }
@@ -40,15 +45,15 @@ pub(super) struct Error {
 impl Measures {
     pub(super) fn of(session: &Transcript, children: &[Transcript], timed_out: bool) -> Self {
         let mut measures = Self::default();
-        let turns = [session].into_iter().chain(children).flat_map(|transcript| &transcript.turns);
-        for step in turns.flat_map(|turn| &turn.steps) {
+        for step in [session].into_iter().chain(children).flat_map(Transcript::steps) {
             measures.steps += 1;
             measures.tokens += step.tokens.input + step.tokens.output;
         }
 
-        let own_steps = || session.turns.iter().flat_map(|turn| &turn.steps);
-        measures.warmed_up = own_steps().any(|step| step.is_warmup);
-        measures.opening = own_steps().filter(|step| !step.is_warmup).find_map(|step| opening(&step.reasoning));
+        let warmup = session.steps().find(|step| step.is_warmup);
+        measures.warmup_failed = session.has_note(Note::Failed) || warmup.is_some_and(|step| !step.has_reply);
+        measures.warmed_up = warmup.is_some() && !measures.warmup_failed;
+        measures.opening = session.steps().filter(|step| !step.is_warmup).find_map(|step| opening(&step.reasoning));
 
         // A subagent that the API cut short has spoilt the run as well.
         let mut failures = [session].into_iter().chain(children).filter_map(|log| last_failure(log, timed_out));

@@ -1,14 +1,22 @@
 //! `pristine compare`: runs one task under several presets on the user's own model, and counts what passes a check.
 //!
-//! `experiment` makes the runs, each in a copy from `project`. `report` turns them into figures and one sentence.
+//! `presets`, `reach` and `check` refuse what would give a wrong result, before any money is spent. `experiment` makes
+//! the runs, each in a copy from `project`. `report` turns them into figures and one sentence.
 
+mod changes;
 mod check;
 mod experiment;
 mod folders;
 mod git;
 mod interrupt;
 mod measures;
+mod messages;
+mod model;
+mod paths;
+mod presets;
 mod project;
+mod python;
+mod reach;
 mod report;
 mod sessions;
 mod statistics;
@@ -22,8 +30,10 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::value_parser;
 
-use self::experiment::Experiment;
+use self::check::Check;
+use self::experiment::{Experiment, Plan};
 use self::folders::Folders;
+use self::model::Model;
 use self::report::Report;
 use self::sessions::Sessions;
 use crate::dsh::home::Home;
@@ -38,12 +48,18 @@ pub(crate) struct Options {
     /// A shell command to run after each session; exit status 0 is a pass
     #[arg(long, value_name = "COMMAND")]
     check: String,
+    /// Run the check with your full rights, outside dsh's sandbox
+    #[arg(long)]
+    check_unsandboxed: bool,
     /// How many sessions to run for each preset
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = value_parser!(u64).range(1..=200))]
     runs: u64,
-    /// A preset to compare; may be repeated
+    /// A preset to compare; may be repeated. pristine-no-warmup is your Pristine without the warmup
     #[arg(long = "preset", value_name = "ID", default_values = ["standard", "minimal", preset::ID])]
     presets: Vec<String>,
+    /// The model, as ID or PROVIDER/ID [default: your default in dsh]
+    #[arg(long, value_name = "ID")]
+    model: Option<String>,
     /// The time limit of each session, and of each check
     #[arg(long, value_name = "SECONDS", default_value_t = 900, value_parser = value_parser!(u64).range(1..=86_400))]
     timeout: u64,
@@ -66,17 +82,18 @@ pub(crate) fn run(options: &Options) -> Result<Answer> {
     interrupt::listen()?;
 
     let folders = Folders::create()?;
-    check::ensure_usable(&options.check, &folders.project)?;
     let mut sessions = Sessions::start(&dsh, &Home::resolve()?, &options.host.profile, &folders)?;
-    sessions.ensure_presets_open(&options.presets, folders.scratch())?;
-    // A Pristine with a fault still opens, but is not what the user means to pay for.
-    for warning in sessions.warnings()? {
-        progress(&format!("Warning from Pristine: {warning}"));
+    let mut model = sessions.default_model()?;
+    if let Some(wanted) = &options.model {
+        model = model::choose(wanted, &model, &sessions.models()?)?;
     }
-    let model = sessions.model()?;
+    presets::prepare(&mut sessions, &options.presets, &model, folders.scratch())?;
+
     let time_limit = Duration::from_secs(options.timeout);
-    let mut experiment = Experiment::prepare(&folders, sessions, &task, &options.check, time_limit)?;
-    experiment.ensure_check_fails()?;
+    let check = Check { line: &options.check, is_sandboxed: !options.check_unsandboxed, time_limit };
+    let plan = Plan { task: &task, model: &model, check, time_limit };
+    let mut experiment = Experiment::prepare(&folders, sessions, plan)?;
+    experiment.try_check()?;
     announce(options, &model);
     if !options.yes {
         confirm()?;
@@ -84,9 +101,11 @@ pub(crate) fn run(options: &Options) -> Result<Answer> {
 
     let stopped = experiment.run_all(&shuffled_rounds(options)).err();
     let runs = experiment.finish();
-    let report = Report::new(&options.presets, runs, stopped, model, &folders.logs);
+    let report = Report::new(&options.presets, runs, stopped, model.to_string(), &folders.logs);
+    let json = terminal::json(&report)?;
+    folders.keep("result.json", &format!("{json}\n"));
     if options.json {
-        say!("{}", terminal::json(&report)?);
+        say!("{json}");
     } else {
         say!("{}", table::render(&report));
     }
@@ -103,12 +122,14 @@ fn read_task(argument: &str) -> Result<String> {
     Ok(task)
 }
 
-fn announce(options: &Options, model: &str) {
+fn announce(options: &Options, model: &Model) {
     let Options { runs, presets, timeout, .. } = options;
     let sessions = *runs * presets.len() as u64;
     progress(&format!("Sessions to run: {sessions} ({runs} each for {}), on {model}.", presets.join(", ")));
     progress(&format!("They are paid for with your key, and each may take up to {timeout} s."));
-    progress("The check runs outside the sandbox, on code that the model has changed.");
+    if options.check_unsandboxed {
+        progress("The check runs outside the sandbox, on code that the model has changed.");
+    }
     if presets.len() > 1 {
         let fewest = statistics::fewest_useful_runs(presets.len());
         if *runs < fewest {

@@ -10,7 +10,8 @@ use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
-use super::{git, interrupt};
+use super::paths::replace_path;
+use super::{git, interrupt, python};
 use crate::disk;
 
 const BYTE_LIMIT: u64 = 20 << 30;
@@ -86,6 +87,10 @@ impl Project {
         Ok(())
     }
 
+    pub(super) fn has_python(&self) -> bool {
+        self.files.iter().any(|(_, place, _)| place.extension() == Some("py".as_ref()))
+    }
+
     pub(super) fn copy_to(&self, copy: &Path) -> Result<()> {
         for place in &self.folders {
             disk::create_folder(&copy.join(place))?;
@@ -96,14 +101,14 @@ impl Project {
                 .with_context(|| format!("cannot copy {}", path.display()))
         })?;
         for (path, place) in &self.links {
-            disk::link(&self.link_target(path, place, copy)?, &copy.join(place))?;
+            disk::link_like(path, &self.link_target(path, place, copy)?, &copy.join(place))?;
         }
         self.repositories.iter().try_for_each(|place| git::detach(&copy.join(place)))
     }
 
     fn copy_file(&self, from: &Path, to: &Path, metadata: &Metadata, copy: &Path) -> Result<()> {
         if metadata.len() < SCRIPT_LIMIT
-            && holds_python_paths(from)
+            && python::holds_paths(from)
             && let Ok(text) = fs::read_to_string(from)
         {
             fs::write(to, replace_path(&text, &self.root, copy))?;
@@ -146,35 +151,6 @@ fn stays_inside(mut depth: usize, target: &Path) -> bool {
     true
 }
 
-/// A Python environment names its own folder in its scripts, and the source of an editable install in its path files.
-fn holds_python_paths(file: &Path) -> bool {
-    let folder = file.parent().unwrap_or(file);
-    let name = file.file_name().unwrap_or_default().to_string_lossy();
-    if folder.ends_with("site-packages") {
-        return name.ends_with(".pth") || name.ends_with(".egg-link") || name.starts_with("__editable__");
-    }
-    (folder.ends_with("bin") || folder.ends_with("Scripts")) && folder.with_file_name("pyvenv.cfg").is_file()
-}
-
-/// Replaces a folder's path in a text, except where it is only a part of some other folder's path.
-pub(super) fn replace_path(text: &str, from: &Path, to: &Path) -> String {
-    let from = from.to_string_lossy();
-    let is_in_name = |c: char| c.is_ascii_alphanumeric() || "-_.~".contains(c);
-    let mut replaced = String::new();
-    let mut done = 0;
-    for (start, _) in text.match_indices(&*from) {
-        let end = start + from.len();
-        // A full stop after the path may just end the sentence.
-        if text[..start].ends_with(is_in_name) || text[end..].trim_start_matches('.').starts_with(is_in_name) {
-            continue;
-        }
-        replaced += &text[done..start];
-        replaced += &to.to_string_lossy();
-        done = end;
-    }
-    replaced + &text[done..]
-}
-
 /// Removes a copy, even if a run has made folders in it read-only.
 pub(super) fn remove(copy: &Path) -> Result<()> {
     if disk::remove(copy).is_ok() {
@@ -186,22 +162,4 @@ pub(super) fn remove(copy: &Path) -> Result<()> {
         let _ = fs::set_permissions(folder.path(), writable.clone());
     }
     disk::remove(copy)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_the_whole_path_is_replaced() {
-        for (text, expected) in [
-            ("/app", "/copy"),
-            ("See /app/a.py:3, in /app.", "See /copy/a.py:3, in /copy."),
-            ("/app/bin:/usr/bin:/app/x", "/copy/bin:/usr/bin:/copy/x"),
-            ("修改/app里的文件", "修改/copy里的文件"),
-            ("/apple src/app ./app /app.old /app-2", "/apple src/app ./app /app.old /app-2"),
-        ] {
-            assert_eq!(replace_path(text, Path::new("/app"), Path::new("/copy")), expected);
-        }
-    }
 }

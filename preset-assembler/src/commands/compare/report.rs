@@ -8,6 +8,12 @@ use statrs::statistics::{Data, Median};
 
 use super::experiment::{Outcome, Run};
 use super::statistics::{self, ALPHA, Score};
+use crate::advice;
+
+const EVERY_RUN_PASSED: &str = "Every run passed, so this task or this check cannot tell the presets apart. \
+    Choose a harder task or a stricter check.";
+const EVERY_RUN_FAILED: &str = "Every run failed, so this task or this check cannot tell the presets apart. \
+    Read the check's output in the logs, then mend the check or choose an easier task.";
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -34,6 +40,8 @@ pub(super) struct Summary {
     pub(super) timed_out: u64,
     pub(super) errors: u64,
     pub(super) warmed_up: u64,
+    #[serde(skip)]
+    pub(super) failed_warmups: u64,
     pub(super) median_seconds: Option<f64>,
     pub(super) median_steps: Option<f64>,
     pub(super) median_tokens: Option<f64>,
@@ -85,6 +93,7 @@ impl Summary {
             timed_out: count(|run| run.timed_out),
             errors: count(|run| run.measures.error.is_some()),
             warmed_up: count(|run| run.measures.warmed_up),
+            failed_warmups: count(|run| run.measures.warmup_failed),
             median_seconds: median(|run| run.seconds),
             median_steps: median(|run| run.measures.steps as f64),
             median_tokens: median(|run| run.measures.tokens as f64),
@@ -117,6 +126,10 @@ fn obstacle(presets: &[Summary], stopped: Option<anyhow::Error>) -> Option<Strin
     if presets.iter().all(|summary| summary.errors == summary.runs && summary.passed == 0) {
         return Some("every session ended in an error; check that this model works in dsh".into());
     }
+    if let Some(summary) = presets.iter().find(|summary| summary.failed_warmups == summary.runs) {
+        let verify = advice::command("verify");
+        return Some(format!("every warmup of {} failed; `{verify}` on the logs says why", summary.preset));
+    }
     None
 }
 
@@ -124,6 +137,12 @@ fn obstacle(presets: &[Summary], stopped: Option<anyhow::Error>) -> Option<Strin
 fn conclude(presets: &[Summary]) -> (Option<String>, String) {
     if presets.len() == 1 {
         return (None, "Only one preset ran, so there is nothing to compare.".into());
+    }
+    if presets.iter().all(|summary| summary.passed == summary.runs) {
+        return (None, EVERY_RUN_PASSED.into());
+    }
+    if presets.iter().all(|summary| summary.passed == 0) {
+        return (None, EVERY_RUN_FAILED.into());
     }
     let mut winner = None;
     let mut findings = Vec::new();
@@ -220,9 +239,15 @@ mod tests {
     #[test]
     fn equal_results_say_what_they_could_have_missed() {
         assert_eq!(
-            report(&["+++++", "+++++"]).conclusion,
-            "No difference in pass rate is shown, but these runs could have missed one of up to 52 percentage points."
+            report(&["++++-", "++++-"]).conclusion,
+            "No difference in pass rate is shown, but these runs could have missed one of up to 71 percentage points."
         );
+    }
+
+    #[test]
+    fn runs_that_all_end_alike_cannot_tell_presets_apart() {
+        assert_eq!(report(&["+++", "++?"]).conclusion, EVERY_RUN_PASSED);
+        assert_eq!(report(&["---", "--?"]).conclusion, EVERY_RUN_FAILED);
     }
 
     #[test]

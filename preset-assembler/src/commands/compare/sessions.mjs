@@ -1,5 +1,5 @@
 // Runs inside dsh for `pristine compare`, and answers the requests of sessions.rs.
-import { existsSync, lstatSync, realpathSync } from 'node:fs'
+import { existsSync, lstatSync, readFileSync, realpathSync, rmSync } from 'node:fs'
 import { dirname, resolve, sep } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 
@@ -7,6 +7,8 @@ import { setTimeout } from 'node:timers/promises'
  * @typedef {import('./sessions.types.js').Request} Request
  * @typedef {import('./sessions.types.js').Answer} Answer
  * @typedef {import('./sessions.types.js').Job} Job
+ * @typedef {import('./sessions.types.js').Command} Command
+ * @typedef {import('./sessions.types.js').Model} Model
  * @typedef {import('../../dsh/process/bridge.mjs').Bridge} Bridge
  * @typedef {any} Host An object of the host's.
  */
@@ -19,7 +21,10 @@ export async function run(ctx, bridge) {
   declineQuestions(ctx)
   /** @type {Session | undefined} */
   let session
-  for (;;) bridge.send(await answer(await bridge.receive()))
+  for (;;) {
+    const request = await bridge.receive()
+    bridge.send(await answer(request).catch(error => ({ kind: 'failed', error: String(error) })))
+  }
 
   /**
    * @param {Request} request
@@ -27,37 +32,117 @@ export async function run(ctx, bridge) {
    */
   async function answer(request) {
     switch (request.kind) {
-      case 'model': {
+      case 'defaultModel': {
         const { provider, model, reasoningEffort } = bridge.model()
-        return { kind: 'model', provider, model, effort: reasoningEffort ?? null }
+        return { kind: 'defaultModel', model: { provider, id: model, effort: reasoningEffort ?? null } }
       }
+      case 'models':
+        return listModels(ctx.get('llm'))
       case 'warnings': {
         /** @type {{ level: string, text: string }[]} */
         const findings = Reflect.get(globalThis, Symbol.for('pristine.findings')) ?? []
         return { kind: 'warnings', texts: findings.filter(({ level }) => level === 'warning').map(({ text }) => text) }
       }
+      case 'readPreset':
+        return readPreset(ctx.get('agentPresets'), request.id)
+      case 'registerPreset':
+        await ctx.get('agentPresets').register({ id: request.id, plugins: request.rows })
+        return { kind: 'done' }
       case 'probe':
-        try {
-          const handle = await bridge.createSession(request)
-          await ctx.get('sessions').flush(handle.agent.session)
-          await handle.dispose()
-          return { kind: 'probed', error: null }
-        } catch (error) {
-          return { kind: 'probed', error: String(error) }
-        }
+        await probe(ctx, bridge, request)
+        return { kind: 'done' }
       case 'start':
         Object.assign(process.env, request.env)
-        session = new Session(ctx, await bridge.createSession(request), request)
-        keepEffort(session.agent, bridge.model().reasoningEffort)
+        session = new Session(ctx, await open(bridge, request), request)
         bridge.prompt(session.agent, request.task)
         return { kind: 'started', id: session.agent.session.header.id }
       case 'activity':
         return /** @type {Session} */ (session).activity()
       case 'close':
         await session?.close()
-        return { kind: 'closed' }
+        return { kind: 'done' }
+      case 'run':
+        return runCommand(ctx.get('shell'), request)
     }
   }
+}
+
+/**
+ * @param {Host} llm
+ * @returns {Promise<Answer>}
+ */
+async function listModels(llm) {
+  const models = []
+  for (const { id: provider } of llm.listProviders()) {
+    // A provider that is not set up may fail to list its models.
+    for (const { id } of await llm.listModels(provider).catch(() => [])) {
+      const info = await llm.resolveModelInfo(provider, id).catch(() => undefined)
+      const efforts = info?.reasoning?.efforts.map((/** @type {Host} */ effort) => effort.id) ?? []
+      models.push({ provider, id, efforts })
+    }
+  }
+  return { kind: 'models', models }
+}
+
+/**
+ * @param {Host} presets
+ * @param {string} id
+ * @returns {Promise<Answer>}
+ */
+async function readPreset(presets, id) {
+  if (presets.register) return { kind: 'preset', text: (await presets.readDocument(id)).content, file: null }
+  const { path } = await presets.resolve(id)
+  return { kind: 'preset', text: readFileSync(path, 'utf8'), file: path }
+}
+
+/**
+ * @param {Bridge} bridge
+ * @param {{ preset: string, cwd: string, model: Model }} options
+ */
+async function open(bridge, { preset, cwd, model: { provider, id, effort } }) {
+  const model = { provider, model: id, ...effort && { reasoningEffort: effort } }
+  const handle = await bridge.createSession({ preset, cwd, model })
+  if (effort) keepEffort(handle.agent, effort)
+  return handle
+}
+
+/**
+ * No reply is made up for the session, since `reuse` would serve it to the real runs.
+ * @param {Host} ctx
+ * @param {Bridge} bridge
+ * @param {{ preset: string, cwd: string, model: Model }} options
+ */
+async function probe(ctx, bridge, options) {
+  const handle = await open(bridge, options)
+  const stopListening = ctx.on('llm/stream', async function* () {
+    handle.agent.cancel({ kind: 'user' })
+    yield { type: 'finish', reason: { kind: 'aborted', failure: { code: 'ABORTED', message: 'This was a trial.' } } }
+  })
+  bridge.prompt(handle.agent, 'A trial prompt.')
+  await handle.agent.whenIdle()
+  await ctx.get('sessions').flush(handle.agent.session)
+  await handle.dispose()
+  stopListening()
+}
+
+/**
+ * @param {Host} shell
+ * @param {Command} command
+ * @returns {Promise<Answer>}
+ */
+async function runCommand(shell, { line, cwd, env, mode, workspace, timeoutMs, stdoutLimit }) {
+  if (!shell) throw new Error('this profile has no shell')
+  if (!shell.sandboxMode && mode !== 'danger-full-access') throw new Error("this profile's shell has no sandbox")
+  const sandboxPolicy = { mode, workspaceRoot: realpathSync(workspace) }
+  const request = { command: line, workdir: cwd, env, sandboxPolicy, stdoutMaxBytes: stdoutLimit }
+  // `resolve` would lower the time limit to that of a tool call.
+  const spec = { ...shell.resolve(request), timeoutMs }
+  const { exitCode, timedOut, sandbox, stdout, stderr } = shell.execute
+    ? await (await shell.execute(spec)).result()
+    : await shell.run(spec)
+  // The host saves a long output to a file, which a later run could read.
+  for (const { spillPath } of [stdout, stderr]) if (spillPath) rmSync(spillPath, { force: true })
+  return { kind: 'ran', status: exitCode, timedOut, denied: Boolean(sandbox?.denied), stdout: stdout.text, stderr: stderr.text }
 }
 
 /** One run's agent, with its subagents. */
@@ -122,10 +207,9 @@ class Session {
 /**
  * The oldest host ignores the effort that a session is opened with, and its UI sets it on each request.
  * @param {Host} agent
- * @param {string | undefined} reasoningEffort
+ * @param {string} reasoningEffort
  */
 function keepEffort(agent, reasoningEffort) {
-  if (reasoningEffort === undefined) return
   agent.ctx.on('agent/request', async (/** @type {Host} */ _step, /** @type {Host} */ next) => {
     return { reasoningEffort, ...await next() }
   })

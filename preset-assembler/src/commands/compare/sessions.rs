@@ -1,17 +1,18 @@
-//! Runs sessions, one at a time, on one host. `sessions.mjs` is the other end.
+//! Runs sessions and checks, one at a time, on one host. `sessions.mjs` is the other end.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail, ensure};
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::{Value, json};
 
 use super::folders::Folders;
 use super::interrupt;
+use super::messages::{Answer, Command, Job, Ran, Request};
+use super::model::{Listed, Model};
 use crate::dsh::home::Home;
 use crate::dsh::process::{Dsh, Host, Launch};
+use crate::logs::{self, Transcript};
 use crate::{advice, disk};
 
 /// How long the host may take over anything but the model's work.
@@ -20,48 +21,6 @@ const ANSWER_LIMIT: Duration = Duration::from_secs(120);
 const WAKE_WAIT: Duration = Duration::from_secs(1);
 /// A background job wakes the session when it ends, but a server that was left running never ends.
 const JOB_WAIT: Duration = Duration::from_secs(60);
-
-#[derive(Debug, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(tag = "kind", rename_all = "camelCase")]
-enum Request {
-    Model,
-    /// What Pristine's plugins have found wrong so far.
-    Warnings,
-    /// Opens and closes a session, without a prompt.
-    Probe {
-        preset: String,
-        cwd: PathBuf,
-    },
-    Start(Job),
-    /// Answered when the session is idle, or after a tenth of a second.
-    Activity,
-    Close,
-}
-
-#[derive(Debug, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Job {
-    pub(super) preset: String,
-    pub(super) cwd: PathBuf,
-    pub(super) task: String,
-    pub(super) env: BTreeMap<String, String>,
-    /// The user's project, if it lies where the sandbox would let the model write. No tool call may name it.
-    pub(super) forbidden_path: Option<PathBuf>,
-}
-
-#[derive(Debug, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase", deny_unknown_fields)]
-enum Answer {
-    Model { provider: String, model: String, effort: Option<String> },
-    Warnings { texts: Vec<String> },
-    Probed { error: Option<String> },
-    Started { id: String },
-    Activity { is_working: bool, has_running_job: bool, can_be_woken: bool },
-    Closed,
-}
 
 pub(super) struct Sessions(Host);
 
@@ -86,24 +45,32 @@ impl Sessions {
         Ok(Self(Host::start(dsh, home, launch)?))
     }
 
-    pub(super) fn ensure_presets_open(&mut self, presets: &[String], cwd: &Path) -> Result<()> {
-        for preset in presets {
-            let probe = Request::Probe { preset: preset.clone(), cwd: cwd.into() };
-            let answer = self.call(&probe)?;
-            // dsh logs even a session without a prompt.
-            for name in disk::names(self.0.logs())? {
-                disk::remove(&self.0.logs().join(name))?;
-            }
-            if let Answer::Probed { error: Some(error) } = answer {
-                let fix = if preset == crate::preset::ID {
-                    format!("run `{}`", advice::command("install"))
-                } else {
-                    "check --preset and --profile".into()
-                };
-                bail!("dsh cannot open the preset {preset} ({error}); {fix}");
-            }
+    /// The copy of the home on which the host runs.
+    pub(super) fn home(&self) -> Home {
+        self.0.home()
+    }
+
+    /// A preset's rows as YAML, and their file if this host keeps presets in folders.
+    pub(super) fn read_preset(&mut self, id: &str) -> Result<(String, Option<PathBuf>)> {
+        let Answer::Preset { text, file } = self.call(&Request::ReadPreset { id: id.into() })? else {
+            unreachable!("a preset is read");
+        };
+        Ok((text, file))
+    }
+
+    pub(super) fn register_preset(&mut self, id: &str, rows: Vec<Value>) -> Result<()> {
+        self.call(&Request::RegisterPreset { id: id.into(), rows }).map(drop)
+    }
+
+    /// How a session opens, up to its first request, which is not sent. No log of it is kept.
+    pub(super) fn probe(&mut self, preset: &str, model: &Model, cwd: &Path) -> Result<Transcript> {
+        let probed = self.call(&Request::Probe { preset: preset.into(), cwd: cwd.into(), model: model.clone() });
+        let log = logs::find(self.0.logs()).into_iter().next();
+        let transcript = log.context("it wrote no log").and_then(|log| Transcript::read(&log));
+        for name in disk::names(self.0.logs())? {
+            disk::remove(&self.0.logs().join(name))?;
         }
-        Ok(())
+        probed.and(transcript)
     }
 
     pub(super) fn warnings(&mut self) -> Result<Vec<String>> {
@@ -111,15 +78,21 @@ impl Sessions {
         Ok(texts.iter().map(|text| self.0.with_real_paths(text)).collect())
     }
 
-    /// The user's default model, in words.
-    pub(super) fn model(&mut self) -> Result<String> {
-        match self.call(&Request::Model)? {
-            Answer::Model { provider, model, effort: None } => Ok(format!("{model} ({provider})")),
-            Answer::Model { provider, model, effort: Some(effort) } => {
-                Ok(format!("{model} ({provider}, {effort} effort)"))
-            }
-            other => unreachable!("asked for the model, and got {other:?}"),
-        }
+    pub(super) fn default_model(&mut self) -> Result<Model> {
+        let Answer::DefaultModel { model } = self.call(&Request::DefaultModel)? else { unreachable!("it is named") };
+        Ok(model)
+    }
+
+    pub(super) fn models(&mut self) -> Result<Vec<Listed>> {
+        let Answer::Models { models } = self.call(&Request::Models)? else { unreachable!("models are listed") };
+        Ok(models)
+    }
+
+    /// Runs a command in the host's shell.
+    pub(super) fn run_command(&mut self, command: Command) -> Result<Ran> {
+        let limit = Duration::from_millis(command.timeout_ms.into()) + ANSWER_LIMIT;
+        let Answer::Ran(ran) = self.call_within(&Request::Run(command), limit)? else { unreachable!("it has run") };
+        Ok(ran)
     }
 
     /// When this returns, the session's processes have ended and its logs are written.
@@ -158,20 +131,19 @@ impl Sessions {
     }
 
     fn call(&mut self, request: &Request) -> Result<Answer> {
+        self.call_within(request, ANSWER_LIMIT)
+    }
+
+    fn call_within(&mut self, request: &Request, limit: Duration) -> Result<Answer> {
         self.0.send(request)?;
         let start = Instant::now();
         loop {
             interrupt::ensure_none()?;
-            if let Some(answer) = self.0.receive(Duration::from_millis(100))? {
-                return Ok(answer);
+            match self.0.receive(Duration::from_millis(100))? {
+                Some(Answer::Failed { error }) => bail!(self.0.with_real_paths(&error)),
+                Some(answer) => return Ok(answer),
+                None => ensure!(start.elapsed() < limit, "dsh stopped answering; run `{}`", advice::command("doctor")),
             }
-            ensure!(start.elapsed() < ANSWER_LIMIT, "dsh stopped answering; run `{}`", advice::command("doctor"));
         }
     }
-}
-
-#[test]
-fn types_are_current() {
-    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/src/commands/compare/sessions.types.d.ts");
-    plugin_abi::types::assert_current::<Request, Answer>(file);
 }

@@ -1,8 +1,8 @@
 //! The report as text.
 
 use super::report::{Report, Summary};
+use crate::advice;
 use crate::terminal::{self, BOLD, PLAIN, printable};
-use crate::{advice, preset};
 
 const HEADINGS: [&str; 7] = ["Preset", "Passed", "95% interval", "Time", "Steps", "Tokens", "Reasoning opens with"];
 
@@ -39,12 +39,11 @@ fn cells(summary: &Summary) -> [String; 7] {
 }
 
 fn notes(summary: &Summary) -> Vec<String> {
-    let without_warmup = if summary.preset == preset::ID { summary.runs - summary.warmed_up } else { 0 };
     let counts = [
         (summary.lost, "lost to the API, and left out"),
         (summary.timed_out, "stopped at the time limit"),
         (summary.errors, "ended in an error"),
-        (without_warmup, "without a warmup"),
+        (summary.failed_warmups, "without a warmup, because it failed"),
     ];
     let present = counts.into_iter().filter(|&(count, _)| count > 0);
     present.map(|(count, what)| format!("{}: {count} {what}.", summary.preset)).collect()

@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use walkdir::WalkDir;
 
 use crate::disk;
-use crate::dsh::home::Home;
+use crate::dsh::home::{Home, PRESETS};
 use crate::dsh::profile::Profile;
 
 /// What earlier sessions left. It has no bearing on a new one.
@@ -90,13 +90,16 @@ enum Packages {
 fn copy_entry(from: &Path, to: &Path, packages: Packages) -> Result<()> {
     let should_link = if from.is_dir() && from.ends_with("node_modules") {
         packages == Packages::Link
+    } else if from.ends_with(PRESETS) {
+        // `compare` adds a preset to this folder of the copy.
+        false
     } else if from.is_symlink() && (from.is_dir() || is_module(from)) {
         true
     } else {
         SECRETS.iter().any(|secret| from.ends_with(secret))
     };
     // Windows allows links only in Developer Mode.
-    if should_link && disk::link(from, to).is_ok() {
+    if should_link && disk::link_like(from, from, to).is_ok() {
         return Ok(());
     }
     if from.is_dir() {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -27,12 +27,7 @@ pub(super) struct Files {
 impl Files {
     pub(super) fn create(home: &Home, profile: &Profile, launch: &Launch, listener: &Listener) -> Result<Self> {
         let parent = std::path::absolute(launch.scratch_in.map_or_else(env::temp_dir, Path::to_owned))?;
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let folder = builder.prefix("pristine-dsh-").tempdir_in(&parent);
-        let folder = folder.with_context(|| format!("cannot create a folder in {}", parent.display()))?;
-
+        let folder = disk::private_folder(&parent, "pristine-dsh-")?;
         let logs = std::path::absolute(launch.logs.map_or_else(|| folder.path().join("logs"), Path::to_owned))?;
         let copy = HomeCopy::create(home, profile, folder.path().join("root"))?;
         let files = Self { folder, copy, logs };

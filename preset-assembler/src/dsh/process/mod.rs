@@ -27,7 +27,8 @@ use self::channel::{Channel, Listener};
 pub(crate) use self::copy::too_large_to_copy;
 use self::files::Files;
 pub(crate) use self::program::{Dsh, Options};
-pub(crate) use self::running::{Running, output_of};
+use self::running::Running;
+pub(crate) use self::running::output_of;
 use super::home::Home;
 use super::profile::Profile;
 
@@ -102,7 +103,7 @@ impl Host {
             if let Some(channel) = listener.accept() {
                 break channel;
             }
-            if process.wait(Duration::from_millis(10), || false).is_some() {
+            if process.wait(Duration::from_millis(10)).is_some() {
                 return Err(Failure::Exited { output: files.output() });
             }
             if start.elapsed() > BOOT_LIMIT {
@@ -140,6 +141,11 @@ impl Host {
         &self.files.logs
     }
 
+    /// The copy of the home on which this host runs.
+    pub(crate) fn home(&self) -> Home {
+        Home(self.files.copy.home.clone())
+    }
+
     /// A private folder that is deleted with the host.
     pub(crate) fn scratch(&self) -> &Path {
         self.files.folder.path()
@@ -160,7 +166,7 @@ impl Host {
     }
 
     fn exited(&mut self) -> Failure {
-        self.process.wait(EXIT_LIMIT, || false);
+        self.process.wait(EXIT_LIMIT);
         Failure::Exited { output: self.files.output() }
     }
 }
@@ -169,7 +175,7 @@ impl Drop for Host {
     /// dsh gives each shell a process group of its own, so killing dsh would leave them. It ends them when it exits.
     fn drop(&mut self) {
         self.channel.close();
-        self.process.wait(EXIT_LIMIT, || false);
+        self.process.wait(EXIT_LIMIT);
     }
 }
 

@@ -71,7 +71,7 @@ impl Dsh {
 
     /// What `dsh --version` says. It is for people: no decision may depend on it.
     pub(crate) fn version(&self) -> Option<String> {
-        let empty_home = disk::private_folder("pristine-").ok()?;
+        let empty_home = disk::private_folder(&std::env::temp_dir(), "pristine-").ok()?;
         let output = output_of(self.command(empty_home.path()).arg("--version"), Duration::from_secs(30)).ok()?;
         String::from_utf8_lossy(&output).lines().next().map(Into::into)
     }

@@ -10,22 +10,22 @@ use anyhow::{Result, ensure};
 
 /// A process that is killed, with its process group, when this is dropped.
 #[derive(Debug)]
-pub(crate) struct Running(Child);
+pub(super) struct Running(Child);
 
 impl Running {
     /// Sends stdout and stderr to `output`. Set stdin on `command`: this group may not read the terminal.
-    pub(crate) fn start(command: &mut Command, output: &File) -> io::Result<Self> {
+    pub(super) fn start(command: &mut Command, output: &File) -> io::Result<Self> {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(command, 0);
         command.stdout(output.try_clone()?).stderr(output.try_clone()?).spawn().map(Self)
     }
 
-    /// Waits until the process exits, `done` says so, or the time is up. Only an exit gives a status.
-    pub(crate) fn wait(&mut self, limit: Duration, done: impl Fn() -> bool) -> Option<ExitStatus> {
+    /// Waits until the process exits or the time is up. Only an exit gives a status.
+    pub(super) fn wait(&mut self, limit: Duration) -> Option<ExitStatus> {
         let start = Instant::now();
         loop {
             let status = self.0.try_wait().ok().flatten();
-            if status.is_some() || done() || start.elapsed() >= limit {
+            if status.is_some() || start.elapsed() >= limit {
                 return status;
             }
             thread::sleep(Duration::from_millis(10));
@@ -51,7 +51,7 @@ impl Drop for Running {
 /// What a command prints, if it succeeds in time.
 pub(crate) fn output_of(command: &mut Command, limit: Duration) -> Result<Vec<u8>> {
     let mut output = tempfile::tempfile()?;
-    let status = Running::start(command.stdin(Stdio::null()), &output)?.wait(limit, || false);
+    let status = Running::start(command.stdin(Stdio::null()), &output)?.wait(limit);
     ensure!(status.is_some_and(|status| status.success()), "it failed or did not answer in {} ms", limit.as_millis());
     let mut bytes = Vec::new();
     output.rewind()?;

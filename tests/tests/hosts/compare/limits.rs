@@ -26,6 +26,11 @@ fn interrupt(command: &mut Command, ready: impl Fn() -> bool) -> Value {
     serde_json::from_slice(&output.stdout).unwrap()
 }
 
+fn has_work_file(user: &User, path: &str) -> bool {
+    let mut folders = fs::read_dir(user.scratch.path("cache/pristine/work")).into_iter().flatten().flatten();
+    folders.any(|folder| folder.path().join(path).exists())
+}
+
 on_hosts!(
     fn runs_lost_to_the_api_are_not_failures(dsh: Dsh) {
         let user = User::new(dsh);
@@ -61,7 +66,7 @@ on_hosts!(
         let flags = "--preset standard --runs 3 --timeout 5 --yes --json";
         // The check passes if an earlier run's command is still there.
         let check = format!("grep -qsazx '[6]{}' /proc/*/cmdline", &seconds[1..]);
-        let report = run(&mut user.compare("TASK", &check, flags)).expect(0).json();
+        let report = run(user.compare("TASK", &check, flags).arg("--check-unsandboxed")).expect(0).json();
         assert_eq!(column(&report["sessions"], "timedOut"), json!([true, true, false]));
         assert_eq!(column(&report["sessions"], "outcome"), json!(["failed", "failed", "failed"]));
         user.assert_cleared_up();
@@ -71,10 +76,7 @@ on_hosts!(
         let user = User::new(dsh);
         script_sessions(&user, vec![Reply::text("Done."), bash("touch waiting; sleep 600")]);
         let mut command = user.compare("TASK", SOLVED, "--preset pristine --yes --json");
-        let report = interrupt(&mut command, || {
-            let mut folders = fs::read_dir(user.scratch.path("cache/pristine/work")).into_iter().flatten().flatten();
-            folders.any(|folder| folder.path().join("2/project/waiting").exists())
-        });
+        let report = interrupt(&mut command, || has_work_file(&user, "2/project/waiting"));
         assert_eq!(column(&report["sessions"], "outcome"), json!(["failed"]));
         assert_eq!(report["conclusion"], "No conclusion: the comparison stopped early: interrupted.");
         user.assert_cleared_up();
@@ -85,23 +87,9 @@ on_hosts!(
 fn ctrl_c_during_a_check_is_not_a_failed_run() {
     let user = User::new(Dsh::V021);
     user.script_command("touch solved");
-    let mark = user.scratch.path("checking");
-    let check = format!("{SOLVED} && touch {} && sleep 600", mark.display());
-    assert_eq!(interrupt(&mut user.once(&check), || mark.exists())["sessions"], json!([]));
+    let mut command = user.once(&format!("{SOLVED} && touch checking && sleep 600"));
+    assert_eq!(interrupt(&mut command, || has_work_file(&user, "1/project/checking"))["sessions"], json!([]));
     user.assert_cleared_up();
-}
-
-#[test]
-fn a_check_is_ended_with_its_children() {
-    let user = User::new(Dsh::V021);
-    user.script_command("touch solved");
-    for (after, outcome, timed_out) in [("true", "passed", false), ("wait", "failed", true), ("yes", "failed", false)] {
-        let check = format!("sleep 600 & {SOLVED} && {after}");
-        let report = run(user.once(&check).args(["--timeout", "5"])).expect(0).json();
-        let session = &report["sessions"][0];
-        assert_eq!((&session["outcome"], &session["timedOut"]), (&json!(outcome), &json!(timed_out)), "{after}");
-        user.assert_cleared_up();
-    }
 }
 
 #[test]

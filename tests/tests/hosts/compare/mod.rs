@@ -1,9 +1,13 @@
 //! `pristine compare` on real hosts. The model is scripted, so no figure here says anything about a real one.
 
+mod check;
 mod copies;
+mod files;
 mod limits;
+mod original;
 mod results;
 mod sandbox;
+mod warmup;
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs;
@@ -77,6 +81,14 @@ impl User {
         self.script(move |_, step| (step == 0).then(|| reply.clone()));
     }
 
+    /// Asserts that a comparison is refused before any request, and returns what it says.
+    #[track_caller]
+    fn refusal(&self, command: &mut Command) -> String {
+        let ran = run(command).expect(2);
+        assert_eq!((ran.stdout.as_str(), self.model.requests().len()), ("", 0), "{}", ran.stderr);
+        ran.stderr
+    }
+
     fn shell(&self, lines: &str) -> String {
         run(self.command("sh").args(["-ec", lines])).expect(0).stdout
     }
@@ -106,6 +118,12 @@ fn preset_of(request: &Request) -> &'static str {
     } else {
         "standard"
     }
+}
+
+/// How many runs of the first preset pass.
+#[track_caller]
+fn passes(command: &mut Command) -> Value {
+    run(command).expect(0).json()["presets"][0]["passed"].clone()
 }
 
 /// One field of each entry of a list in the report.

@@ -35,7 +35,7 @@ on_hosts!(
         }
     }
 
-    fn equal_success_shows_no_difference(dsh: Dsh) {
+    fn runs_that_all_pass_cannot_tell_presets_apart(dsh: Dsh) {
         let user = User::new(dsh);
         user.script(|_, step| (step == 0).then(|| Reply { reasoning: "First, look.".into(), ..bash("touch solved") }));
         let ran = run(&mut user.compare("TASK", SOLVED, "--runs 2 --yes")).expect(0);
@@ -44,10 +44,7 @@ on_hosts!(
             let cells: Vec<_> = line.split("  ").map(str::trim).filter(|cell| !cell.is_empty()).collect();
             assert_eq!([cells[0], cells[1], cells[2], cells[6]], [preset, "2/2", "16% to 100%", "\"First look\" (2)"]);
         }
-        assert_has!(
-            ran.stdout,
-            "No difference in pass rate is shown, but these runs could have missed one of up to 84"
-        );
+        assert_has!(ran.stdout, "Every run passed, so this task or this check cannot tell the presets apart.");
 
         let (_, logs) = ran.stdout.lines().find_map(|line| line.split_once("pristine verify ")).unwrap();
         let judged = user.scratch.pristine(&["verify", logs, "--json"]).json();
@@ -68,6 +65,19 @@ on_hosts!(
         let body = &user.model.requests()[0].body;
         assert_eq!(body["model"], "deepseek-v4-pro");
         assert_has!(body.to_string(), "effort\":\"max\"");
+    }
+
+    fn the_chosen_model_serves_the_warmup_the_task_and_subagents(dsh: Dsh) {
+        let user = User::new(dsh);
+        let child = json!({"description": "Part", "prompt": "CHILD", "run_in_background": false});
+        user.script(move |request, step| {
+            (step == 0 && request.wire().contains("PARENT-WORK")).then(|| Reply::call("subagent", child.clone()))
+        });
+        let flags = "--preset pristine --model deepseek-v4-pro --runs 1 --yes --json";
+        let report = run(&mut user.compare("PARENT-WORK", SOLVED, flags)).expect(0).json();
+        assert_has!(report["model"].to_string(), "deepseek-v4-pro (deepseek-official");
+        let models: Vec<_> = user.model.requests().iter().map(|request| request.body["model"].clone()).collect();
+        assert_eq!(models, ["deepseek-v4-pro"; 5]);
     }
 
     fn work_in_the_background_is_waited_for_and_counted(dsh: Dsh) {
@@ -110,11 +120,9 @@ fn each_round_has_every_preset_in_a_random_order_on_one_host() {
 #[test]
 fn a_pristine_that_does_not_work_as_usual_is_pointed_out() {
     let user = User::new(Dsh::V021);
-    user.scratch.set(r#"["*"]"#, "[other]");
     user.scratch.set("base: standard", "base: absent");
     let ran = run(&mut user.compare("TASK", SOLVED, "--preset pristine --runs 1 --yes")).expect(0);
     assert_has!(ran.stderr.split_once("Sessions to run").unwrap().0, "Warning from Pristine: `base` absent");
-    assert_has!(ran.stdout, "pristine: 1 without a warmup.");
 }
 
 #[test]
@@ -132,8 +140,8 @@ fn a_task_file_is_read_as_windows_saves_it_and_its_paths_lead_to_the_copy() {
 #[test]
 fn it_asks_first() {
     let user = User::new(Dsh::V021);
-    let ran = run(&mut user.compare("TASK", "no-such-program", "--runs 2")).expect(2);
-    for part in ["Sessions to run: 6", "no-such-program: not found", "--yes"] {
+    let ran = run(&mut user.compare("TASK", "seq 30; echo Oh no >&2; false", "--runs 2")).expect(2);
+    for part in ["Sessions to run: 6", "exit status 1\n  | 21\n", "  | 30\n  | Oh no\n", "--yes"] {
         assert_has!(ran.stderr, part);
     }
     let line = format!("{} compare TASK --check false --preset standard --runs 1", pristine().display());
@@ -154,6 +162,7 @@ fn a_call_that_cannot_work_costs_nothing() {
         ("TASK", &in_original, "", "it would test your project and not the copy"),
         ("TASK", SOLVED, "--preset standard --preset absent", "cannot open the preset absent"),
         ("TASK", SOLVED, "--preset standard --preset standard", "given twice"),
+        ("TASK", SOLVED, "--model absent", "dsh has no model absent"),
         ("TASK", SOLVED, "--runs 0", "--runs"),
         ("@absent.md", SOLVED, "", "there is no task file absent.md"),
         (" ", SOLVED, "", "the task is empty"),
