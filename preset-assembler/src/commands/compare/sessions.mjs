@@ -62,7 +62,7 @@ export async function run(ctx, bridge) {
         await session?.close()
         return { kind: 'done' }
       case 'run':
-        return runCommand(ctx.get('shell'), request)
+        return runCommand(ctx, request)
     }
   }
 }
@@ -126,23 +126,39 @@ async function probe(ctx, bridge, options) {
 }
 
 /**
- * @param {Host} shell
+ * @param {Host} ctx
  * @param {Command} command
  * @returns {Promise<Answer>}
  */
-async function runCommand(shell, { line, cwd, env, mode, workspace, timeoutMs, stdoutLimit }) {
+async function runCommand(ctx, { line, cwd, env, mode, workspace, timeoutMs, stdoutLimit }) {
+  const shell = ctx.get('shell')
   if (!shell) throw new Error('this profile has no shell')
   if (!shell.sandboxMode && mode !== 'danger-full-access') throw new Error("this profile's shell has no sandbox")
   const sandboxPolicy = { mode, workspaceRoot: realpathSync(workspace) }
   const request = { command: line, workdir: cwd, env, sandboxPolicy, stdoutMaxBytes: stdoutLimit }
   // `resolve` would lower the time limit to that of a tool call.
   const spec = { ...shell.resolve(request), timeoutMs }
+  const earlier = new Set(processGroups(ctx))
   const { exitCode, timedOut, sandbox, stdout, stderr } = shell.execute
     ? await (await shell.execute(spec)).result()
     : await shell.run(spec)
+  // A server that the command left running would answer the next run's check.
+  for (const group of processGroups(ctx).filter(started => !earlier.has(started))) {
+    group.terminate()
+    await group.waitForExit()
+  }
   // The host saves a long output to a file, which a later run could read.
   for (const { spillPath } of [stdout, stderr]) if (spillPath) rmSync(spillPath, { force: true })
   return { kind: 'ran', status: exitCode, timedOut, denied: Boolean(sandbox?.denied), stdout: stdout.text, stderr: stderr.text }
+}
+
+/**
+ * The process groups that the host has started and that still run. A host that does not list them ends them as it exits.
+ * @param {Host} ctx
+ * @returns {Host[]}
+ */
+function processGroups(ctx) {
+  return [...ctx.get('subprocess')?.live ?? []]
 }
 
 /** One run's agent, with its subagents. */

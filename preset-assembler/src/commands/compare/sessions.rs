@@ -33,13 +33,19 @@ pub(super) struct Finished {
 
 impl Sessions {
     pub(super) fn start(dsh: &Dsh, home: &Home, profile: &str, folders: &Folders) -> Result<Self> {
+        let no_changes = folders.scratch().join("no-changes.mjs");
+        disk::replace(&no_changes, include_bytes!("no-changes.mjs"))?;
         let launch = Launch {
             profile,
             plugin: include_str!("sessions.mjs"),
             logs: Some(&folders.logs),
             scratch_in: Some(folders.scratch()),
-            // A title would cost one more request for each session.
-            patch: vec![json!({"id": "session-title-llm", "disabled": true})],
+            patch: vec![
+                // A title would cost one more request for each session.
+                json!({"id": "session-title-llm", "disabled": true}),
+                json!({"id": "workspace-changes", "disabled": true}),
+                json!({"insert": [{"id": "pristine-no-changes", "name": disk::url(&no_changes)?}]}),
+            ],
             env: vec![],
         };
         Ok(Self(Host::start(dsh, home, launch)?))

@@ -48,3 +48,13 @@ fn making_the_diff_runs_nothing_that_the_model_set_up_and_follows_no_link() {
     assert_has!(diff, format!("The link link now leads to {}", private.display()));
     assert!(!mark.exists() && !diff.contains("PRIVATE"));
 }
+
+#[test]
+fn the_prompt_keeps_the_part_that_needs_the_hosts_own_record_of_changes() {
+    let user = User::new(Dsh::V021);
+    run(&mut user.once(SOLVED)).expect(0);
+    user.patch(&json!({"id": "ui-deliverables", "disabled": true}));
+    run(&mut user.once(SOLVED)).expect(0);
+    let requests = user.model.requests();
+    assert!(requests[0].system().len() > requests[1].system().len());
+}

@@ -77,7 +77,8 @@ on_hosts!(
         let report = run(&mut user.compare("PARENT-WORK", SOLVED, flags)).expect(0).json();
         assert_has!(report["model"].to_string(), "deepseek-v4-pro (deepseek-official");
         let models: Vec<_> = user.model.requests().iter().map(|request| request.body["model"].clone()).collect();
-        assert_eq!(models, ["deepseek-v4-pro"; 5]);
+        assert!(models.iter().all(|model| model == "deepseek-v4-pro"), "{models:?}");
+        assert_eq!(user.model.requests().iter().filter(|request| request.is_warmup()).count(), 2);
     }
 
     fn work_in_the_background_is_waited_for_and_counted(dsh: Dsh) {
