@@ -142,7 +142,7 @@ fn a_task_file_is_read_as_windows_saves_it_and_its_paths_lead_to_the_copy() {
 fn it_asks_first() {
     let user = User::new(Dsh::V021);
     let ran = run(&mut user.compare("TASK", "seq 30; echo Oh no >&2; false", "--runs 2")).expect(2);
-    for part in ["Sessions to run: 6", "exit status 1\n  | 21\n", "  | 30\n  | Oh no\n", "--yes"] {
+    for part in ["Sessions to run: 6", "exit status 1.\n  | 21\n", "  | 30\n  | Oh no\n", "--yes"] {
         assert_has!(ran.stderr, part);
     }
     let line = format!("{} compare TASK --check false --preset standard --runs 1", pristine().display());
