@@ -1,4 +1,4 @@
-// Generated from the Rust types. To update it: UPDATE_TYPES=1 cargo test --workspace --lib types
+// Generated from the Rust types. To update it: UPDATE_TYPES=1 cargo test --workspace --lib --bins types
 
 export type Answer = { "configure": Resolved<Settings> } | { "derive": { Ok : Catalog } | { Err : string } } | { "shell": ShellAnswer };
 

@@ -42,8 +42,8 @@ impl Folders {
         Ok(Self {
             project: project.into(),
             subfolder: current.strip_prefix(project)?.into(),
-            logs: disk::private_folder(&cache.join("pristine/logs"), &format!("{now}-"))?.keep(),
-            scratch: disk::private_folder(&cache.join("pristine/work"), "")?.keep(),
+            logs: disk::private_folder(&cache.join("pristine").join("logs"), &format!("{now}-"))?.keep(),
+            scratch: disk::private_folder(&cache.join("pristine").join("work"), "")?.keep(),
         })
     }
 

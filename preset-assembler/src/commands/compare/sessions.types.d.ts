@@ -1,4 +1,4 @@
-// Generated from the Rust types. To update it: UPDATE_TYPES=1 cargo test --workspace --lib types
+// Generated from the Rust types. To update it: UPDATE_TYPES=1 cargo test --workspace --lib --bins types
 
 export type Answer = { "kind": "defaultModel", model: Model, } | { "kind": "models", models: Array<Listed>, } | { "kind": "warnings", texts: Array<string>, } | { "kind": "preset", text: string, file: string | null, } | { "kind": "started", id: string, } | { "kind": "activity", isWorking: boolean, hasRunningJob: boolean, canBeWoken: boolean, } | { "kind": "ran" } & Ran | { "kind": "done" } | { "kind": "failed", error: string, };
 

@@ -11,7 +11,7 @@ with open(os.path.join(HERE, "folders.json"), encoding="utf-8") as file:
 PROJECT = os.path.join(os.path.realpath(FOLDERS["project"]), "")
 
 
-def in_copy(path):
+def in_copy(path: str) -> "str | None":
     """The same place in the copy, or None if the path is not in the project."""
     real = os.path.join(os.path.realpath(path), "")
     if not real.startswith(PROJECT):
@@ -19,7 +19,7 @@ def in_copy(path):
     return os.path.normpath(os.path.join(FOLDERS["copy"], real[len(PROJECT):]))
 
 
-def folder_finder(path):
+def folder_finder(path: str) -> machinery.FileFinder:
     """Serves a folder of the project that is on `sys.path`, as most editable installs put it."""
     folder = in_copy(path)
     if folder is None or os.path.isfile(folder):
@@ -32,11 +32,11 @@ def folder_finder(path):
     )
 
 
-def redirect(finder):
+def redirect(finder: object) -> None:
     """Other editable installs add a finder that knows where each package is."""
     find_spec = finder.find_spec
 
-    def find_spec_in_copy(name, *arguments, **keywords):
+    def find_spec_in_copy(name: str, *arguments: object, **keywords: object) -> "machinery.ModuleSpec | None":
         spec = find_spec(name, *arguments, **keywords)
         origin = in_copy(spec.origin) if spec and spec.has_location else None
         return util.spec_from_file_location(name, origin) if origin else spec
@@ -44,7 +44,7 @@ def redirect(finder):
     finder.find_spec = find_spec_in_copy
 
 
-def run_hidden_sitecustomize():
+def run_hidden_sitecustomize() -> None:
     """Python loads only the first module of this name, and the user may have one too."""
     others = [folder for folder in sys.path if os.path.abspath(folder) != HERE]
     spec = machinery.PathFinder.find_spec("sitecustomize", others)
