@@ -11,6 +11,8 @@ use super::paths::{self, replace_path};
 use crate::disk;
 
 const SCRIPT_EXTENSIONS: [&str; 3] = ["sh", "bash", "ps1"];
+/// A larger file is a program or data, and not a script.
+const SCRIPT_LIMIT: u64 = 128 << 10;
 const FIX: &str = "so it would test your project and not the copy; use relative paths";
 
 pub(super) fn ensure_stays_in_copy(check: &str, place: &Place, project: &Path) -> Result<()> {
@@ -59,7 +61,7 @@ pub(super) fn named_paths(commands: &str, place: &Place) -> Vec<(String, PathBuf
 
 /// The commands of a shell script, without its comment lines.
 fn read_script(path: &Path) -> Option<String> {
-    if !path.is_file() {
+    if !path.metadata().is_ok_and(|file| file.is_file() && file.len() < SCRIPT_LIMIT) {
         return None;
     }
     let text = disk::read_text(path).ok()??;
