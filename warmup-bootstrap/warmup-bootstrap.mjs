@@ -99,13 +99,24 @@ async function onStep(run, step, next) {
   if (run.assembly) shapeWarmup(run.assembly, warmUp.system)
   run.beginWarmupStep(warmUp.message.id, step.signal, warmUp.timeoutMs)
   run.listen('agent/request-error', (failed, next) => onRequestError(run, failed, next))
-  run.listen('agent/request', (_request, next) => Promise.resolve(next()).finally(() => listenForRequests(run.mount)))
+  run.listen('agent/request', (_request, next) => prepareRequest(run.mount, next))
   return { kind: 'enter', messages: [warmUp.message] }
 }
 
 /**
- * Every session's requests pass `llm/stream`, so a mount has one listener, which is made the outermost again just
- * before each warmup request.
+ * This is no closure of a run, because the host keeps the stack from which a listener was added.
+ * @param {Mount} mount
+ * @param {() => Promise<Host>} next
+ */
+async function prepareRequest(mount, next) {
+  const prepared = await next()
+  listenForRequests(mount)
+  return prepared
+}
+
+/**
+ * Every session's requests pass `llm/stream`, so a mount has one listener. It is made the outermost again here, once the
+ * other plugins have prepared a warmup request.
  * @param {Mount} mount
  */
 function listenForRequests(mount) {

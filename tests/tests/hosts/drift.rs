@@ -11,6 +11,7 @@ const TRAPPING_WASM: &[u8] = b"\0asm\x01\0\0\0\x01\x04\x01\x60\0\0\x03\x02\x01\0
 
 /// The other tests on the imitation prove nothing unless it differs from 0.2.1rc2.
 #[test]
+#[ignore = "another host; .ci/run includes it"]
 fn the_imitation_logs_the_prompt_section_by_section() {
     let world = World::boot(Dsh::Imitation, Scratch::default());
     let session = world.session("standard");
@@ -32,6 +33,7 @@ fn the_imitation_logs_the_prompt_section_by_section() {
 }
 
 #[test]
+#[ignore = "another host; .ci/run includes it"]
 fn the_imitation_refuses_what_later_hosts_refuse() {
     const OLD_HABITS: &str = "export function apply(ctx) {
           ctx.fiber.entry.parent.tree.import('js-yaml').catch(() => console.log('NO-YAML'))
@@ -110,6 +112,7 @@ fn is_derived(request: &Request) -> bool {
 }
 
 #[test]
+#[ignore = "another host; .ci/run includes it"]
 fn settings_that_cannot_be_read_give_the_defaults() {
     let (mut world, id) = with_old_session(Dsh::Imitation);
     let settings = installed_text(&world, SETTINGS);
@@ -129,6 +132,7 @@ fn settings_that_cannot_be_read_give_the_defaults() {
 }
 
 #[test]
+#[ignore = "another host; .ci/run includes it"]
 fn settings_saved_as_utf_16_apply() {
     let (mut world, id) = with_old_session(Dsh::Imitation);
     let text = installed_text(&world, SETTINGS).replace("without: []", "without: [tool-todo]").replace('\n', "\r\n");
@@ -139,6 +143,7 @@ fn settings_saved_as_utf_16_apply() {
 }
 
 #[test]
+#[ignore = "another host; .ci/run includes it"]
 fn a_broken_loader_leaves_standard_under_our_id() {
     let (mut world, id) = with_old_session(Dsh::Imitation);
     for (file, content, cause) in [
@@ -154,6 +159,7 @@ fn a_broken_loader_leaves_standard_under_our_id() {
 }
 
 #[test]
+#[ignore = "another host; .ci/run includes it"]
 fn a_broken_plugin_is_left_out_and_the_others_run() {
     let (mut world, id) = with_old_session(Dsh::Imitation);
     let throwing = b"export function apply() { throw new Error('BROKEN') }".to_vec();
@@ -172,6 +178,7 @@ fn a_broken_plugin_is_left_out_and_the_others_run() {
 }
 
 #[test]
+#[ignore = "another host; .ci/run includes it"]
 fn a_broken_row_of_the_users_is_left_out() {
     let (mut world, id) = with_old_session(Dsh::Imitation);
     let settings = installed_text(&world, SETTINGS) + "- {id: mine, name: ./mine.mjs}\n";
@@ -199,6 +206,7 @@ fn a_host_that_reads_folders_names_a_broken_loader_and_the_cure() {
 /// The host itself needs these members, so it cannot lose them. Our installed files ask for each under another
 /// name instead, which finds nothing.
 #[test]
+#[ignore = "another host; .ci/run includes it"]
 fn the_prompt_has_its_tools_without_any_one_internal() {
     let (mut world, id) = with_old_session(Dsh::Imitation);
     for (member, stays_whole) in [
@@ -236,6 +244,7 @@ fn the_prompt_has_its_tools_without_any_one_internal() {
 }
 
 #[test]
+#[ignore = "another host; .ci/run includes it"]
 fn a_profile_with_a_registry_and_no_presets_hears_nothing_from_us() {
     let world = World::new(Dsh::Imitation, Scratch::installed());
     let ran = run(world.command().args(["--profile", "headless", "PROMPT"])).expect(0);
@@ -245,6 +254,7 @@ fn a_profile_with_a_registry_and_no_presets_hears_nothing_from_us() {
 }
 
 #[test]
+#[ignore = "another host; .ci/run includes it"]
 fn a_profile_without_standard_registers_on_another_base() {
     let mut world = World::new(Dsh::Imitation, Scratch::installed());
     world.scratch.set("base: standard", "base: mine");
