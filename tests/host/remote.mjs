@@ -99,6 +99,8 @@ export function apply(ctx) {
       await agent.whenIdle()
       return performance.now() - start
     },
+    // Ends the host with no time for its plugins, as `pristine compare` does.
+    exit: () => void setImmediate(() => process.exit()),
     listeners: () => Object.values(ctx.events._hooks).flat().length,
     // How many of the warmup's per-agent objects the heap still holds.
     async runs() {

@@ -4,24 +4,25 @@
 #
 # The rest of the input is for the shell, so nothing may follow the last line.
 
-# Lists the processes in this session but outside this process group, which are the shell and what it started. It fails
-# if the session is not ours alone.
+# Lists the processes in this session but outside this process group and the host's, which are the shell and what it
+# started. It fails if the host did not give us a session of our own.
 shell_programs() {
   if [[ ! -r /proc/self/stat ]]; then
     # The `ps` of macOS shows no sessions, and cannot run in the sandbox. System call 310 is getsid.
-    perl -e '$own = getpgrp; exit 1 if syscall(310, 0) != $own;
-      print "$_ " for grep { syscall(310, $_) == $own && getpgrp($_) != $own } 1 .. 99999'
+    perl -e '$session = syscall(310, 0); exit 1 if $session != $ARGV[0];
+      print "$_ " for grep { syscall(310, $_) == $session && getpgrp($_) != $session && getpgrp($_) != getpgrp } 1 .. 99999' $$
     return
   fi
-  local file line state group session own
+  local file line state group session own_group
   read -r line </proc/self/stat
   split_stat "${line##*) }"
-  own=$group
-  [[ $session == "$own" ]] || return 1
+  own_group=$group
+  [[ $session == "$hosts_group" ]] || return 1
   for file in /proc/[0-9]*/stat; do
     read -r line <"$file" || continue
     split_stat "${line##*) }"
-    [[ $state == Z || $session != "$own" || $group == "$own" ]] || echo "${line%% *}"
+    [[ $state != Z && $session == "$hosts_group" ]] || continue
+    [[ $group == "$own_group" || $group == "$hosts_group" ]] || echo "${line%% *}"
   done
 }
 
@@ -33,8 +34,6 @@ split_stat() {
 
 # shellcheck disable=SC2086
 end_programs() {
-  # A host that quits signals this group at any moment.
-  trap '' TERM
   local programs
   programs=$(shell_programs) || return
   kill -TERM $programs
@@ -78,4 +77,13 @@ supervise() {
   end_programs
 }
 
+# The process group that the host made for us.
+if [[ -r /proc/self/stat ]]; then
+  read -r line </proc/self/stat
+  split_stat "${line##*) }"
+  hosts_group=$group
+fi
+
+# A host that exits in a hurry kills that group outright, so the supervisor takes another.
+set -m
 supervise 2>/dev/null | pass_output; exit
