@@ -56,18 +56,24 @@ impl Inbox {
         // A host that quits, or cancels a turn, empties the whole queue. A client removes one message.
         let took_the_marker = left.iter().any(Sent::is_ours);
         for message in left {
+            let original_is_still_held = took_the_marker && self.copies.contains(&message.id);
             if !canceled {
                 self.claim(message);
-            } else if self.copies.contains(&message.id) && took_the_marker {
-                // The original is still held.
-            } else if self.copies.contains(&message.id) || self.edits.contains(&message.id) {
-                self.withdraw(&message.id);
-                self.edits.extend(inserted.iter().map(|edit| edit.id.clone()));
-            } else if queue == Queue::NextTurn && !self.is_queued(&message.id) {
-                self.unrun.retain(|unrun| unrun.held || unrun.id != message.id);
+            } else if !original_is_still_held {
+                self.cancel(queue, &message.id, &inserted);
             }
         }
         self.hold(&inserted);
+    }
+
+    /// A message left its queue without running. An edit puts `replacements` in its place.
+    fn cancel(&mut self, queue: Queue, id: &Id, replacements: &[Sent]) {
+        if self.copies.contains(id) || self.edits.contains(id) {
+            self.withdraw(id);
+            self.edits.extend(replacements.iter().map(|edit| edit.id.clone()));
+        } else if queue == Queue::NextTurn && !self.is_queued(id) {
+            self.unrun.retain(|unrun| unrun.held || unrun.id != *id);
+        }
     }
 
     /// What an earlier turn held has been dealt with by now.

@@ -28,22 +28,26 @@ impl Held {
     }
 }
 
+/// What becomes of the step that was to run the held input.
+fn step_after_warmup(held: &Held, log: &Log) -> Hook {
+    let edits = &log.inbox.edits;
+    if log.inbox.withdrawn.is_empty() {
+        let goal_is_outdated = held.has_goal_round && log.goal_changed;
+        return if goal_is_outdated { Hook::EndTurn } else { Hook::EnterHeld };
+    }
+    if held.prompts.is_empty() && edits.is_empty() {
+        return Hook::EndTurn;
+    }
+    Hook::AskPluginsAgain { messages: held.messages.iter().chain(edits).map(Version::unchanged).collect() }
+}
+
 impl Machine {
     pub(super) fn enter_held(&mut self, held: Held, log: &Log) -> State {
         self.retract_if_unanswered(log);
         let held = held.after_withdrawals(log);
-        let edited = &log.inbox.edits[..];
         // Under Standard, input that arrives during the first request waits for the step after it.
-        self.plan.effects.push(Effect::RequeueClaimed { except: [&held.queued[..], edited].concat() });
-
-        let hook = if log.inbox.withdrawn.is_empty() {
-            if held.has_goal_round && log.goal_changed { Hook::EndTurn } else { Hook::EnterHeld }
-        } else if held.prompts.is_empty() && edited.is_empty() {
-            Hook::EndTurn
-        } else {
-            Hook::AskPluginsAgain { messages: held.messages.iter().chain(edited).map(Version::unchanged).collect() }
-        };
-        self.plan.hook = Some(hook);
+        self.plan.effects.push(Effect::RequeueClaimed { except: [&held.queued[..], &log.inbox.edits].concat() });
+        self.plan.hook = Some(step_after_warmup(&held, log));
         State::Answering { held: Some(held), needs_tools: false }
     }
 
