@@ -70,7 +70,8 @@ on_hosts!(
                 &format!("({} &);", daemon(&session)),
             ];
             let programs = ways_to_hide.map(|way| way.replace("{}", &sleeper)).join(" ");
-            start_waiting(&session, &format!("{programs} echo so far"));
+            // The numbers are more than the pipes hold, so dsh has read the first line when they are written.
+            start_waiting(&session, &format!("{programs} echo so far; seq 500000"));
             wait_for_running(&session, ways_to_hide.len());
 
             permission(&session, "read-only");
