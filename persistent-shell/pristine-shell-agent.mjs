@@ -61,7 +61,7 @@ export class AgentShell {
 
   /** @param {string} mode */
   setMode(mode) {
-    this.#follow({ ...this.#policy, mode })
+    this.#killIfModeChanged({ ...this.#policy, mode })
   }
 
   async close() {
@@ -157,6 +157,8 @@ export class AgentShell {
     const { ctx, core, launch, providerPackages } = this.#setup
     const currentDirectory = await ctx.get('workingDirectory')?.ensure?.(this.#agent, stopped)
     const policy = this.#currentPolicy()
+    // The mode can also change with no event.
+    this.#killIfModeChanged(policy)
     this.#endExitedShells()
     await this.#gone
     if (stopped.aborted) return undefined
@@ -182,7 +184,7 @@ export class AgentShell {
     bash.exported = Object.keys(variables)
     this.#latest = bash
     // The mode may have changed during the waits above.
-    this.#currentPolicy()
+    this.#killIfModeChanged(this.#currentPolicy())
     return { bash, plan: planned.Ok, workingDirectory }
   }
 
@@ -211,15 +213,12 @@ export class AgentShell {
     return bash
   }
 
-  /** The mode can also change with no event. */
   #currentPolicy() {
-    const policy = this.#setup.ctx.sandboxPolicy.resolve({ session: this.#agent.session })
-    this.#follow(policy)
-    return policy
+    return this.#setup.ctx.sandboxPolicy.resolve({ session: this.#agent.session })
   }
 
   /** @param {Host} policy */
-  #follow(policy) {
+  #killIfModeChanged(policy) {
     const { core } = this.#setup
     if (!this.#policy || core('compare', { old: this.#policy, new: policy }) !== 'killEverything') return
     this.#policy = undefined

@@ -1,4 +1,5 @@
 // One running bash: writing scripts to it, reading its output and its reports, and ending it.
+import { setImmediate, setTimeout } from 'node:timers/promises'
 
 /** @typedef {import('./pristine-loader.mjs').Host} Host */
 /** @typedef {import('./pristine-shell.types.js').Piece} Piece */
@@ -8,7 +9,7 @@
 /** @typedef {Exit | { kind: 'finished', status: number } | { kind: 'interrupted' }} Outcome */
 /** @typedef {{ output: Capture, hasBegun: boolean, finish(outcome: Outcome, wait?: Wait): void }} Script */
 
-/** What every report starts with. */
+/** What every report starts with, as `src/report.rs` has it. Text without it need not go to the core. */
 const REPORT_LEAD = '\ufdd0'
 /** How long the supervisor has to end the shell's programs, before the host ends the supervisor. */
 const GRACE_MS = 4000
@@ -18,8 +19,8 @@ export class BashProcess {
   /** Where the last script left the shell. */ directory = ''
   /** @type {Exit | undefined} */ exit
   /** @type {Script | undefined} */ #script
-  /** @type {NodeJS.Timeout | undefined} Fires when a finished command's output has gone quiet. */ #quiet
   /** What may be the start of a report. */ #unsplit = ''
+  #hasNewOutput = false
   #isEnded = false
   #core
   #marker
@@ -92,7 +93,7 @@ export class BashProcess {
     this.#handle.terminate()
   }
 
-  /** Has the host end the supervisor now. On Windows that takes its programs too. */
+  /** Closes the supervisor's input without waiting, and has the host end what it started. On Windows that is every program. */
   terminate() {
     this.#stopReading()
     this.#handle.terminate()
@@ -106,15 +107,13 @@ export class BashProcess {
 
   /** @param {Wait} wait */
   async #waitForQuiet({ quietMs, longestMs }) {
-    const { promise, resolve } = Promise.withResolvers()
-    // Timers run before waiting output is read, so a busy host reads once more.
-    const readOnceMore = () => setImmediate(resolve)
-    const longest = setTimeout(readOnceMore, longestMs)
-    this.#quiet = setTimeout(readOnceMore, quietMs)
-    await promise
-    clearTimeout(longest)
-    clearTimeout(this.#quiet)
-    this.#quiet = undefined
+    const deadline = performance.now() + longestMs
+    do {
+      this.#hasNewOutput = false
+      await setTimeout(quietMs)
+      // Timers run before waiting output is read, so a busy host reads once more.
+      await setImmediate()
+    } while (this.#hasNewOutput && performance.now() < deadline)
   }
 
   /** @param {string} read */
@@ -149,7 +148,7 @@ export class BashProcess {
   /** @param {string} text */
   #addOutput(text) {
     if (this.#isEnded) return
-    this.#quiet?.refresh()
+    this.#hasNewOutput = true
     if (this.#script?.hasBegun) this.#script.output.add(text)
     else this.#onBackgroundOutput(text)
   }

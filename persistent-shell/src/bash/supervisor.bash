@@ -9,26 +9,33 @@
 shell_programs() {
   if [[ ! -r /proc/self/stat ]]; then
     # The `ps` of macOS shows no sessions, and cannot run in the sandbox. System call 310 is getsid.
-    perl -e '$session = syscall(310, 0); exit 1 if $session != $ARGV[0];
-      print "$_ " for grep { syscall(310, $_) == $session && getpgrp($_) != $session && getpgrp($_) != getpgrp } 1 .. 99999' $$
+    perl -e '
+      $session = syscall(310, 0);
+      exit 1 if $session != $ARGV[0];
+      for $pid (1 .. 99999) {
+        next if syscall(310, $pid) != $session;
+        print "$pid " if getpgrp($pid) != $session && getpgrp($pid) != getpgrp(0);
+      }' $$
     return
   fi
-  local file line state group session own_group
-  read -r line </proc/self/stat
-  split_stat "${line##*) }"
+  local file pid state group session own_group
+  read_stat /proc/self/stat
   own_group=$group
-  [[ $session == "$hosts_group" ]] || return 1
+  [[ $session == "$first_group" ]] || return 1
   for file in /proc/[0-9]*/stat; do
-    read -r line <"$file" || continue
-    split_stat "${line##*) }"
-    [[ $state != Z && $session == "$hosts_group" ]] || continue
-    [[ $group == "$own_group" || $group == "$hosts_group" ]] || echo "${line%% *}"
+    read_stat "$file" || continue
+    [[ $state != Z && $session == "$first_group" ]] || continue
+    [[ $group == "$own_group" || $group == "$first_group" ]] || echo "$pid"
   done
 }
 
-split_stat() {
+# Sets pid, state, group and session from a process's stat file.
+read_stat() {
+  local line
+  read -r line <"$1" || return
+  pid=${line%% *}
   # shellcheck disable=SC2086
-  set -- $1
+  set -- ${line##*) }
   state=$1 group=$3 session=$4
 }
 
@@ -79,11 +86,10 @@ supervise() {
 
 # The process group that the host made for us.
 if [[ -r /proc/self/stat ]]; then
-  read -r line </proc/self/stat
-  split_stat "${line##*) }"
-  hosts_group=$group
+  read_stat /proc/self/stat
+  first_group=$group
 fi
 
-# A host that exits in a hurry kills that group outright, so the supervisor takes another.
+# A host that calls `process.exit` kills that group outright, so the supervisor takes another.
 set -m
 supervise 2>/dev/null | pass_output; exit
