@@ -137,6 +137,8 @@ impl Scratch {
         let mut command = self.command(program);
         let path = std::env::var_os("PATH").unwrap();
         command.env("PATH", std::env::join_paths([dsh.bin()].into_iter().chain(std::env::split_paths(&path))).unwrap());
+        // The PyPI builds unpack 100 MB as they start. In one folder, each release would replace the others' files.
+        command.env("PKG_NATIVE_CACHE_PATH", RUNS.0.join(dsh.version()));
         command
     }
 

@@ -133,3 +133,24 @@ fn is_shell_complaint(line: &str) -> bool {
     let is_from_bash = line.starts_with("bash: ") && line.ends_with(": command not found");
     is_about_syntax || is_from_bash || line.contains("is not recognized as a name of a cmdlet")
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    fn run_in_bash(check: &str) -> Ran {
+        let output = std::process::Command::new("bash").args(["-c", check]).env("LC_ALL", "C").output().unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Ran { status: output.status.code().map(Into::into), timed_out: false, denied: false, stdout, stderr }
+    }
+
+    #[test]
+    fn a_check_that_bash_cannot_run_is_told_from_one_that_fails() {
+        for check in ["./Cargo.toml", "no-such-runner && true", "no-such-runner | grep ok", "test 'unclosed"] {
+            assert!(run_in_bash(check).could_not_run(), "{check}");
+        }
+        for check in ["false", "ls absent", "echo 'expected: command not found'; exit 2"] {
+            assert!(!run_in_bash(check).could_not_run(), "{check}");
+        }
+    }
+}

@@ -99,7 +99,7 @@ pub(crate) fn run(options: &Options) -> Result<Answer> {
         confirm()?;
     }
 
-    let stopped = experiment.run_all(&shuffled_rounds(options)).err();
+    let stopped = experiment.run_all(&shuffled_rounds(&options.presets, options.runs)).err();
     let runs = experiment.finish();
     let report = Report::new(&options.presets, runs, stopped, model.to_string(), &folders.logs);
     let json = terminal::json(&report)?;
@@ -149,10 +149,10 @@ fn confirm() -> Result<()> {
 }
 
 /// Each round has every preset once, so a slow hour at the API, or an early stop, falls on all alike.
-fn shuffled_rounds(options: &Options) -> Vec<String> {
+fn shuffled_rounds(presets: &[String], rounds: u64) -> Vec<String> {
     let mut order = Vec::new();
-    for _ in 0..options.runs {
-        let mut round = options.presets.clone();
+    for _ in 0..rounds {
+        let mut round = presets.to_vec();
         fastrand::shuffle(&mut round);
         order.extend(round);
     }
@@ -162,4 +162,20 @@ fn shuffled_rounds(options: &Options) -> Vec<String> {
 /// A closed terminal must not keep the copies from being removed, so a failure to print is ignored.
 fn progress(line: &str) {
     let _ = writeln!(io::stderr(), "{}", terminal::printable(line));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_round_has_every_preset_in_a_random_order() {
+        fastrand::seed(1);
+        let presets = ["a", "b", "c"].map(String::from);
+        let order = shuffled_rounds(&presets, 10);
+        let rounds: Vec<&[String]> = order.chunks(presets.len()).collect();
+        assert_eq!(rounds.len(), 10);
+        assert!(rounds.iter().all(|round| presets.iter().all(|preset| round.contains(preset))), "{order:?}");
+        assert!(rounds.iter().any(|round| *round != rounds[0]), "{order:?}");
+    }
 }

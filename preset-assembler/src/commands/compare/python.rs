@@ -87,3 +87,20 @@ fn path_files(program: &Path) -> Vec<PathBuf> {
 fn names_project(file: &Path, place: &Place, project: &Path) -> bool {
     fs::read_to_string(file).is_ok_and(|text| paths::redirect(&text, project, &place.copy) != text)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_check_drops_the_path_if_it_replaces_it_or_isolates_python() {
+        for check in
+            ["PYTHONPATH=. pytest", "export PYTHONPATH=src; pytest", "python -I a.py", "env/bin/python3 -BE a.py"]
+        {
+            assert!(drops_python_path(check), "{check}");
+        }
+        for check in ["pytest", "PYTHONPATH=src:$PYTHONPATH pytest", "python -B a.py -I", "gcc -I include a.c"] {
+            assert!(!drops_python_path(check), "{check}");
+        }
+    }
+}

@@ -71,3 +71,44 @@ fn read_script(path: &Path) -> Option<String> {
     let commands: Vec<&str> = text.lines().filter(|line| !line.trim_start().starts_with('#')).collect();
     (names_shell || has_extension).then(|| commands.join("\n"))
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::fs;
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    use super::*;
+
+    #[test]
+    fn each_other_name_of_the_project_is_refused_and_a_path_in_the_copy_is_not() {
+        let home = tempfile::tempdir().unwrap();
+        let [project, copy, bin] = ["project", "copy", "bin"].map(|name| home.path().join(name));
+        for folder in [&project, &copy, &bin] {
+            fs::create_dir(folder).unwrap();
+        }
+        symlink(&project, home.path().join("my link")).unwrap();
+        symlink(home.path(), copy.join("up")).unwrap();
+        fs::write(copy.join("check.sh"), "cd $HOME/project").unwrap();
+        fs::write(copy.join("sound.sh"), "# Not in $HOME/project\ncd src").unwrap();
+        fs::write(project.join("tool"), "false").unwrap();
+        fs::set_permissions(project.join("tool"), fs::Permissions::from_mode(0o755)).unwrap();
+        symlink(project.join("tool"), bin.join("linked-tool")).unwrap();
+        let env = [("HOME", home.path()), ("PATH", &bin)].map(|(name, path)| (name.into(), path.display().to_string()));
+        let place = Place { cwd: copy.clone(), copy, env: env.into() };
+
+        for check in [
+            &format!("cd {} && make", project.display()),
+            "cd \"$HOME\"/project && test -e solved",
+            "test -e \"${HOME}/my link/solved\"",
+            "test -e up/project/solved",
+            "sh check.sh; false",
+            "linked-tool",
+        ] {
+            let error = ensure_stays_in_copy(check, &place, &project).expect_err(check);
+            assert!(error.to_string().ends_with(FIX), "{error}");
+        }
+        for check in ["test -e solved", "cd $PWD && $HOME/bin/other", "sh sound.sh"] {
+            ensure_stays_in_copy(check, &place, &project).expect(check);
+        }
+    }
+}

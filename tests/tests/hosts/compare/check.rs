@@ -39,9 +39,7 @@ on_hosts!(
 #[test]
 fn a_check_that_cannot_run_is_refused() {
     let user = User::new(Dsh::V021);
-    for check in ["./AGENTS.md", "no-such-runner && true", "no-such-runner | grep ok", "test 'unclosed"] {
-        assert_has!(user.refusal(&mut user.once(check)), "the check cannot run");
-    }
+    assert_has!(user.refusal(&mut user.once("no-such-runner | grep ok")), "the check cannot run");
 }
 
 #[test]
@@ -55,8 +53,11 @@ fn a_check_may_use_bash_and_outlast_a_tool_call() {
 }
 
 #[test]
-fn a_denial_that_a_test_runner_reports_on_stdout_is_pointed_out() {
+fn a_denial_on_stdout_and_output_that_names_the_project_are_pointed_out() {
     let user = User::new(Dsh::V021);
-    let check = format!("touch {} 2>&1", user.scratch.path("outside").display());
-    assert_has!(user.refusal(&mut user.compare("TASK", &check, "--preset standard")), "The sandbox denied the check");
+    user.shell("pwd >build-cache");
+    let check = format!("cat build-cache; touch {} 2>&1", user.scratch.path("outside").display());
+    let said = user.refusal(&mut user.compare("TASK", &check, "--preset standard"));
+    assert_has!(said, "The sandbox denied the check");
+    assert_has!(said, "it may be testing the original");
 }

@@ -41,30 +41,17 @@ fn an_editable_install_with_a_finder_imports_the_copy() {
 #[test]
 fn an_editable_install_that_cannot_be_redirected_is_refused() {
     let user = user_with_environment(|source| source.display().to_string());
-    for check in [in_environment(&user, "PYTHONPATH=."), in_environment(&user, "").replace(" -B", " -I")] {
-        assert_has!(user.refusal(&mut user.once(&check)), "calc.pth would make the check import your project");
-    }
+    let check = in_environment(&user, "PYTHONPATH=.");
+    assert_has!(user.refusal(&mut user.once(&check)), "calc.pth would make the check import your project");
 }
 
+/// The command's unit tests have the other names.
 #[test]
-fn a_check_that_reaches_the_project_by_another_name_is_refused() {
+fn a_check_that_reaches_the_project_from_the_users_home_is_refused() {
     let user = User::new(Dsh::V021);
-    user.shell(
-        "ln -s project '../my link'; ln -s .. up; echo 'cd ~/project' >check.sh
-         echo false >tool; chmod +x tool; mkdir ../bin; ln -s $PWD/tool ../bin/linked-tool",
-    );
-    let path = format!("{}:{}", user.scratch.path("bin").display(), user.shell("printf %s \"$PATH\""));
-    for check in [
-        "test -e ~/project/solved",
-        "cd \"$HOME\"/project && test -e solved",
-        "test -e \"${HOME}/my link/solved\"",
-        "cd ~; test -e project/solved",
-        "test -e up/project/solved",
-        "sh check.sh; false",
-        "linked-tool",
-    ] {
+    for check in ["test -e ~/project/solved", "cd ~; test -e project/solved"] {
         let mut command = user.once(check);
-        command.env("HOME", user.scratch.root.path()).env("PATH", &path);
+        command.env("HOME", user.scratch.root.path());
         assert_has!(user.refusal(&mut command), "it would test your project and not the copy");
     }
 }
@@ -78,12 +65,4 @@ fn variables_and_the_task_lead_to_the_copy_by_any_name() {
     let mut command = user.compare("Mend ~/link/a.py in $PWD.", "test -e $SOURCE/solved", flags);
     assert_eq!(passes(command.env("HOME", user.scratch.root.path()).env("SOURCE", user.scratch.path("link"))), 1);
     assert_has!(user.model.requests()[0].said(), "/1/project/a.py in $PWD.");
-}
-
-#[test]
-fn output_that_names_the_project_is_pointed_out() {
-    let user = User::new(Dsh::V021);
-    user.shell("pwd >build-cache");
-    let said = user.refusal(&mut user.compare("TASK", "cat build-cache; false", "--preset standard"));
-    assert_has!(said, "it may be testing the original");
 }

@@ -11,10 +11,14 @@ on_hosts!(
             ("pristine", 0) => Some(Reply { reasoning: "We need to solve it.".into(), ..bash("touch solved") }),
             _ => Some(Reply { reasoning: "Let me stop here.".into(), ..Reply::text("Done.") }),
         });
+        let boots = user.scratch.path("boots");
+        let source = format!("import fs from 'node:fs'\nexport const apply = () => fs.appendFileSync({boots:?}, 'x')");
+        user.patch(&json!({"insert": [{"id": "count", "name": file_url(user.scratch.write("count.mjs", source))}]}));
         let before = (user.scratch.snapshot(), contents(&user.scratch.project));
         let ran = run(&mut user.compare("TASK", SOLVED, "--yes --json")).expect(0);
         assert_has!(ran.stderr, "Sessions to run: 15 (5 each for standard, minimal, pristine), on deepseek-");
         assert_has!(ran.stderr, "[15/15]");
+        assert_eq!(user.scratch.read("boots"), "x", "one host serves every run");
 
         let report = ran.json();
         let presets = &report["presets"];
@@ -102,23 +106,6 @@ on_hosts!(
 );
 
 #[test]
-fn each_round_has_every_preset_in_a_random_order_on_one_host() {
-    let user = User::new(Dsh::V021);
-    let boots = user.scratch.path("boots");
-    let source = format!("import fs from 'node:fs'\nexport const apply = () => fs.appendFileSync({boots:?}, 'x')");
-    user.patch(&json!({"insert": [{"id": "count", "name": file_url(user.scratch.write("count.mjs", source))}]}));
-    let report = run(&mut user.compare("TASK", SOLVED, "--runs 10 --yes --json")).expect(0).json();
-    let order = column(&report["sessions"], "preset");
-    let rounds: Vec<_> = order.as_array().unwrap().chunks(3).collect();
-    for round in &rounds {
-        assert!(["standard", "minimal", "pristine"].iter().all(|preset| round.contains(&json!(preset))), "{order}");
-    }
-    // By chance, this fails once in ten million.
-    assert!(rounds.iter().any(|round| *round != rounds[0]), "{order}");
-    assert_eq!(user.scratch.read("boots"), "x");
-}
-
-#[test]
 fn a_pristine_that_does_not_work_as_usual_is_pointed_out() {
     let user = User::new(Dsh::V021);
     user.scratch.set("base: standard", "base: absent");
@@ -157,10 +144,8 @@ fn it_asks_first() {
 #[test]
 fn a_call_that_cannot_work_costs_nothing() {
     let user = User::new(Dsh::V021);
-    let in_original = format!("cd {} && make", user.scratch.project.display());
     for (task, check, flags, cause) in [
         ("TASK", "test -e AGENTS.md", "", "the check passes before any work is done"),
-        ("TASK", &in_original, "", "it would test your project and not the copy"),
         ("TASK", SOLVED, "--preset standard --preset absent", "cannot open the preset absent"),
         ("TASK", SOLVED, "--preset standard --preset standard", "given twice"),
         ("TASK", SOLVED, "--model absent", "dsh has no model absent"),

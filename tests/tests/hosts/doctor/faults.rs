@@ -61,6 +61,7 @@ fn the_model_that_models_did_not_match_is_named() {
 }
 
 #[test]
+#[ignore = "another host; .ci/run includes it"]
 fn a_build_that_serves_no_presets_is_not_blamed_on_pristine() {
     let scratch = Scratch::installed();
     add_rows(&scratch, HOME_PATCH, &[json!({"id": "session-title-llm", "disabled": true})]);
@@ -81,6 +82,7 @@ fn a_replaced_shell_provider_is_a_notice() {
 }
 
 #[test]
+#[ignore = "another host; .ci/run includes it"]
 fn a_host_on_which_request_1_had_to_be_made_pure_is_called_newer() {
     let scratch = installed(Dsh::Imitation);
     let meddlers = World::module("meddlers.mjs");

@@ -103,6 +103,7 @@ on_hosts!(
 
 /// On later hosts the sandbox's writable root follows the working directory.
 #[test]
+#[ignore = "another host; .ci/run includes it"]
 fn a_move_ends_no_job_and_needs_another_shell_only_where_the_root_is_writable() {
     let world = World::shared(Dsh::Imitation);
     let tree = world.scratch.write("tree/file", "").parent().unwrap().to_owned();
