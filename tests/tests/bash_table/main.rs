@@ -16,7 +16,7 @@ use serde_json::json;
 const TIMEOUT: &str = "timeoutMs: 15000";
 /// The only mode in which Windows has bash.
 const FULL_ACCESS: &str = "danger-full-access";
-const SEQUENCES_AT_ONCE: usize = 6;
+const SEQUENCES_AT_ONCE: usize = 12;
 
 #[derive(Default)]
 struct Sequence {
