@@ -28,7 +28,7 @@ pub(super) fn check(install: &Install, session_works: bool) -> Check {
         return Check::failed(NAME, detail, install.upgrade_advice()).excused_if(is_harmless);
     }
     // One session does not run all of the code, so it cannot vouch for code that was changed.
-    let is_code = |name: &&str| name.ends_with(".mjs") || name.ends_with(".wasm");
+    let is_code = |name: &&str| [".mjs", ".wasm", ".bash"].iter().any(|ending| name.ends_with(ending));
     Check::failed(NAME, format!("missing or changed: {}", excerpt(&stale.join(", "), 100)), install.upgrade_advice())
         .excused_if(session_works && !stale.iter().any(is_code))
 }

@@ -107,3 +107,10 @@ fn a_session_without_tools_is_found_on_a_host_that_cannot_list_its_tools() {
     assert_has!(report["requests"][1]["tools"].to_string(), "for_every_preset");
     assert_has!(detail(&report, "session"), "did not reach the model with its tools");
 }
+
+#[test]
+fn a_working_session_does_not_excuse_a_changed_script_that_it_never_ran() {
+    let scratch = installed(Dsh::V021);
+    scratch.write(scratch.preset().join("pristine-shell.bash"), "exit\n");
+    assert_has!(doctor(Dsh::V021, &scratch, &[]).expect(1).stdout, "missing or changed: pristine-shell.bash");
+}
