@@ -6,7 +6,7 @@ use std::{fs, thread};
 use e2e::{Dsh, Reply, Scratch, Session, World};
 use serde_json::json;
 
-use crate::race::race;
+use crate::race::{race, sorted};
 
 const PRESETS: [&str; 2] = ["standard", "pristine"];
 const NAMES: [&str; 2] = ["Standard", "Pristine"];
@@ -96,6 +96,7 @@ fn flood(world: &World) {
     }
 }
 
+/// The median of three commands, since the host now and then does other work during one.
 fn host_cpu(world: &World) {
     let host = host_pid(world);
     // The first field is the nanoseconds that a thread has run.
@@ -108,11 +109,13 @@ fn host_cpu(world: &World) {
     for (preset, name) in PRESETS.into_iter().zip(NAMES) {
         let session = world.session(preset);
         bash(&session, "true");
-        let cpu_before = cpu_seconds();
-        let start = Instant::now();
-        bash(&session, "for n in {1..30}; do echo $n; sleep 0.1; done");
-        let share = (cpu_seconds() - cpu_before) / start.elapsed().as_secs_f64();
-        println!("    {name:20}{:10.1} % of a core", share * 100.0);
+        let shares = (0..3).map(|_| {
+            let cpu_before = cpu_seconds();
+            let start = Instant::now();
+            bash(&session, "for n in {1..30}; do echo $n; sleep 0.1; done");
+            (cpu_seconds() - cpu_before) / start.elapsed().as_secs_f64()
+        });
+        println!("    {name:20}{:10.1} % of a core", sorted(shares)[1] * 100.0);
     }
 }
 
