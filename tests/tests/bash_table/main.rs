@@ -16,6 +16,8 @@ use serde_json::json;
 const TIMEOUT: &str = "timeoutMs: 15000";
 /// The only mode in which Windows has bash.
 const FULL_ACCESS: &str = "danger-full-access";
+/// A host works on one core.
+const HOSTS: usize = 2;
 const SEQUENCES_AT_ONCE: usize = 12;
 
 #[derive(Default)]
@@ -110,25 +112,20 @@ fn results(world: &World, pending: &Pending, preset: &str, sequence: &Sequence) 
     results
 }
 
-/// Runs the table, and fails with every call that gave a wrong result.
-fn check(mut world: World) {
+/// Runs the table on hosts that `new_host` makes, and fails with every call that gave a wrong result.
+fn check(new_host: impl Fn() -> World) {
     let pending = Pending::default();
-    let commands = pending.clone();
-    world.start();
-    world.model.script(move |request| {
-        request.tool("bash")?;
-        Some(Reply::bash(request, &commands.lock().unwrap().remove(&request.session)?))
-    });
+    let worlds = [(); HOSTS].map(|()| start(new_host(), pending.clone()));
     let sequences = table();
     assert!(sequences.len() >= 100);
     let queue = Mutex::new(sequences.iter());
     let faults = Mutex::new(String::new());
     thread::scope(|scope| {
-        for _ in 0..SEQUENCES_AT_ONCE {
+        for world in worlds.iter().cycle().take(SEQUENCES_AT_ONCE) {
             scope.spawn(|| {
                 let next = || queue.lock().unwrap().next();
                 while let Some(sequence) = next() {
-                    let found = faults_of(sequence, |preset| results(&world, &pending, preset, sequence));
+                    let found = faults_of(sequence, |preset| results(world, &pending, preset, sequence));
                     *faults.lock().unwrap() += &found;
                 }
             });
@@ -136,6 +133,15 @@ fn check(mut world: World) {
     });
     let faults = faults.into_inner().unwrap();
     assert!(faults.is_empty(), "\n{faults}");
+}
+
+fn start(mut world: World, pending: Pending) -> World {
+    world.start();
+    world.model.script(move |request| {
+        request.tool("bash")?;
+        Some(Reply::bash(request, &pending.lock().unwrap().remove(&request.session)?))
+    });
+    world
 }
 
 fn faults_of(sequence: &Sequence, results_under: impl Fn(&str) -> Vec<String>) -> String {
@@ -172,18 +178,20 @@ fn host(dsh: Dsh) -> World {
 #[test]
 #[cfg_attr(not(target_os = "linux"), ignore = "hosts are fetched on Linux only")]
 fn every_call_gives_standards_result_or_minimals() {
-    check(host(Dsh::V021));
+    check(|| host(Dsh::V021));
 }
 
 /// The oldest bash to be had for Linux. It is told that it runs on macOS, so it does not open its pipe afresh.
 #[test]
 #[ignore = "needs bash 4.4; .ci/run includes it"]
 fn also_with_an_old_bash_that_works_as_on_macos() {
-    let mut world = host(Dsh::V021);
-    let folders = [world.dsh.bin(), fetch("bash")].map(|folder| folder.display().to_string());
-    world.env.push(("PATH", format!("{}:{}", folders.join(":"), std::env::var("PATH").unwrap())));
-    world.env.push(("OSTYPE", "darwin".into()));
-    check(world);
+    check(|| {
+        let mut world = host(Dsh::V021);
+        let folders = [world.dsh.bin(), fetch("bash")].map(|folder| folder.display().to_string());
+        world.env.push(("PATH", format!("{}:{}", folders.join(":"), std::env::var("PATH").unwrap())));
+        world.env.push(("OSTYPE", "darwin".into()));
+        world
+    });
 }
 
 /// For macOS and Windows. `PRISTINE_NEWEST_DSH` names the folder of the `dsh` that takes the imitation's place.
@@ -191,5 +199,5 @@ fn also_with_an_old_bash_that_works_as_on_macos() {
 #[test]
 #[ignore = "needs a dsh; the GitHub workflow includes it"]
 fn on_this_system() {
-    check(host(Dsh::Imitation));
+    check(|| host(Dsh::Imitation));
 }
