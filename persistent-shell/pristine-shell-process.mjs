@@ -93,7 +93,10 @@ export class BashProcess {
     this.#handle.terminate()
   }
 
-  /** Closes the supervisor's input without waiting, and has the host end what it started. On Windows that is every program. */
+  /**
+   * Closes the supervisor's input and asks the host to end the process, without waiting for either. On Windows the host
+   * also ends every program that the shell started.
+   */
   terminate() {
     this.#stopReading()
     this.#handle.terminate()

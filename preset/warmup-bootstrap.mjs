@@ -104,7 +104,8 @@ async function onStep(run, step, next) {
 }
 
 /**
- * This is no closure of a run, because the host keeps the stack from which a listener was added.
+ * The host keeps the call stack from which a listener was added. If this function were a closure over a run, that stack
+ * would keep the run in memory after its session has closed.
  * @param {Mount} mount
  * @param {() => Promise<Host>} next
  */

@@ -4,8 +4,8 @@
 #
 # The rest of the input is for the shell, so nothing may follow the last line.
 
-# Lists the processes in this session but outside this process group and the host's, which are the shell and what it
-# started. It fails if the host did not give us a session of our own.
+# Lists the shell and what it started. Those are all processes of this session, except for the supervisor's own process
+# group and the one that the host made. It fails if the host did not give us a session of our own.
 shell_programs() {
   if [[ ! -r /proc/self/stat ]]; then
     # The `ps` of macOS shows no sessions, and cannot run in the sandbox. System call 310 is getsid.
@@ -21,11 +21,11 @@ shell_programs() {
   local file pid state group session own_group
   read_stat /proc/self/stat
   own_group=$group
-  [[ $session == "$first_group" ]] || return 1
+  [[ $session == "$group_from_host" ]] || return 1
   for file in /proc/[0-9]*/stat; do
     read_stat "$file" || continue
-    [[ $state != Z && $session == "$first_group" ]] || continue
-    [[ $group == "$own_group" || $group == "$first_group" ]] || echo "$pid"
+    [[ $state != Z && $session == "$group_from_host" ]] || continue
+    [[ $group == "$own_group" || $group == "$group_from_host" ]] || echo "$pid"
   done
 }
 
@@ -87,7 +87,7 @@ supervise() {
 # The process group that the host made for us.
 if [[ -r /proc/self/stat ]]; then
   read_stat /proc/self/stat
-  first_group=$group
+  group_from_host=$group
 fi
 
 # A host that calls `process.exit` kills that group outright, so the supervisor takes another.

@@ -16,7 +16,7 @@ use serde_json::json;
 const TIMEOUT: &str = "timeoutMs: 15000";
 /// The only mode in which Windows has bash.
 const FULL_ACCESS: &str = "danger-full-access";
-/// A host works on one core.
+/// dsh runs its JavaScript on one thread, so two hosts finish the table sooner than one.
 const HOSTS: usize = 2;
 const SEQUENCES_AT_ONCE: usize = 12;
 

@@ -141,7 +141,7 @@ on_hosts!(
 
     fn no_program_outlives_a_host_that_quits_or_is_killed(dsh: Dsh) {
         let mut world = World::new(dsh, Scratch::installed());
-        for signal in [Some("TERM"), Some("KILL"), None] {
+        for ending in ["TERM", "KILL", "process.exit"] {
             world.start();
             let ids = [FULL, "workspace-write"].map(|mode| {
                 let session = world.session("pristine");
@@ -150,9 +150,9 @@ on_hosts!(
                 wait_for_running(&session, 2);
                 session.id
             });
-            match signal {
-                Some(signal) => world.end(signal),
-                None => drop(world.call("exit", json!({}))),
+            match ending {
+                "process.exit" => drop(world.call("exit", json!({}))),
+                signal => world.end(signal),
             }
             for id in &ids {
                 wait_for_running(&world.attach(id), 0);

@@ -45,11 +45,12 @@ fn an_editable_install_that_cannot_be_redirected_is_refused() {
     assert_has!(user.refusal(&mut user.once(&check)), "calc.pth would make the check import your project");
 }
 
-/// The command's unit tests have the other names.
+/// These need `~`, which a unit test cannot change. The tests in `compare/reach.rs` cover other ways to the project.
 #[test]
 fn a_check_that_reaches_the_project_from_the_users_home_is_refused() {
     let user = User::new(Dsh::V021);
-    for check in ["test -e ~/project/solved", "cd ~; test -e project/solved"] {
+    user.scratch.write("project/check.sh", "cd ~/project\n");
+    for check in ["test -e ~/project/solved", "cd ~; test -e project/solved", "sh check.sh; false"] {
         let mut command = user.once(check);
         command.env("HOME", user.scratch.root.path());
         assert_has!(user.refusal(&mut command), "it would test your project and not the copy");

@@ -70,7 +70,7 @@ on_hosts!(
                 &format!("({} &);", daemon(&session)),
             ];
             let programs = ways_to_hide.map(|way| way.replace("{}", &sleeper)).join(" ");
-            // The numbers are more than the pipes hold, so dsh has read the first line when they are written.
+            // `seq` prints more than the pipes can hold, so it cannot finish until dsh has read the line before it.
             start_waiting(&session, &format!("{programs} echo so far; seq 500000"));
             wait_for_running(&session, ways_to_hide.len());
 
